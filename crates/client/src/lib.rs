@@ -2,6 +2,7 @@
 //!
 //! A background thread connects, subscribes and reconnects. The game calls [`Client::poll`] once a frame.
 
+mod c_api;
 mod connection;
 mod mailbox;
 mod transport;

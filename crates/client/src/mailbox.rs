@@ -134,3 +134,107 @@ impl Mailbox {
         std::mem::take(&mut self.reports).into_values()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Effect, Failed, Hello, Removed, Synced};
+
+    fn effect(path: &str, generation: u64) -> Event {
+        let digest = Bytes::from(generation.to_string());
+        Event::Effect(Effect { path: path.into(), generation, digest, ..Effect::default() })
+    }
+
+    fn failed(path: &str) -> Event {
+        Event::Failed(Failed { path: path.into(), ..Failed::default() })
+    }
+
+    fn removed(path: &str) -> Event {
+        Event::Removed(Removed { path: path.into(), generation: 0 })
+    }
+
+    fn taken(events: impl IntoIterator<Item = Event>) -> Mailbox {
+        let mut mailbox = Mailbox::default();
+        for event in events {
+            mailbox.push(event);
+            mailbox.pop().unwrap();
+        }
+        mailbox
+    }
+
+    /// What a game shows for each path: its version, and whether an error is up.
+    type Screen = BTreeMap<String, (Option<u64>, bool)>;
+
+    fn show(screen: &mut Screen, event: Event) {
+        match event {
+            Event::Effect(it) => drop(screen.insert(it.path, (Some(it.generation), false))),
+            Event::Failed(it) => screen.entry(it.path).or_default().1 = true,
+            Event::Removed(it) => drop(screen.remove(&it.path)),
+            _ => {}
+        }
+    }
+
+    #[test]
+    fn a_game_that_polls_rarely_ends_like_one_that_heard_everything() {
+        for seed in 0..300 {
+            let mut random = fastrand::Rng::with_seed(seed);
+            let (mut mailbox, mut eager, mut rare) = (Mailbox::default(), Screen::new(), Screen::new());
+            for generation in 0..60 {
+                let path = ["a", "b", "c"][random.usize(..3)];
+                let event = [effect(path, generation), failed(path), removed(path)][random.usize(..3)].clone();
+                show(&mut eager, event.clone());
+                mailbox.push(event);
+                if let Some(event) = (random.u8(..4) == 0).then(|| mailbox.pop()).flatten() {
+                    show(&mut rare, event);
+                }
+            }
+            std::iter::from_fn(|| mailbox.pop()).for_each(|event| show(&mut rare, event));
+            assert_eq!(rare, eager, "seed {seed}");
+        }
+    }
+
+    #[test]
+    fn a_game_that_stops_polling_holds_only_the_newest_state() {
+        let mut mailbox = Mailbox::default();
+        let (connected, synced) = (Event::Connected(Hello::default()), Event::Synced(Synced::default()));
+        let lost = Event::Disconnected { reason: "lost".into() };
+        for round in 0..1000 {
+            let passing = format!("passing{round}");
+            let events = [effect("a", round), failed("a"), synced.clone(), effect(&passing, round), removed(&passing)];
+            [lost.clone(), connected.clone()].into_iter().chain(events).for_each(|event| mailbox.push(event));
+        }
+        assert_eq!(mailbox.arrivals.len(), 5);
+        let events: Vec<_> = std::iter::from_fn(|| mailbox.pop()).collect();
+        assert_eq!(events, [lost, connected, effect("a", 999), failed("a"), synced]);
+    }
+
+    #[test]
+    fn only_effects_in_good_standing_are_held() {
+        let good = ["good", "broken", "refused", "stale", "gone"].map(|path| effect(path, 7));
+        let mut mailbox = taken(good.into_iter().chain([failed("broken"), failed("never good"), removed("gone")]));
+        mailbox.report("refused", 7, Err("no"));
+        mailbox.push(effect("stale", 8));
+        let held = [("good", "7"), ("broken", ""), ("never good", ""), ("refused", ""), ("stale", "")];
+        assert_eq!(mailbox.subscribe(), held.map(|(path, digest)| (path.into(), digest.into())).into());
+    }
+
+    #[test]
+    fn reports_are_sent_only_for_this_connections_newest_version() {
+        let mut mailbox = taken([effect("earlier", 1)]);
+        mailbox.subscribe();
+        for event in [effect("a", 1), effect("a", 2), effect("b", 3)] {
+            mailbox.push(event);
+            mailbox.pop();
+        }
+        for path in ["earlier", "a", "unknown"] {
+            mailbox.report(path, 1, Ok(()));
+        }
+        assert_eq!(mailbox.take_reports().count(), 0);
+        mailbox.report("a", 2, Ok(()));
+        mailbox.report("a", 2, Err(""));
+        mailbox.report("b", 3, Err(&"€".repeat(MAX_REPORT_BYTES)));
+        let errors: BTreeMap<_, _> = mailbox.take_reports().map(|it| (it.path, it.error)).collect();
+        assert_eq!(errors["a"], "not applied");
+        assert_eq!(errors["b"], "€".repeat(MAX_REPORT_BYTES / 3));
+    }
+}
