@@ -24,6 +24,10 @@ impl<'a> Reader<'a> {
         self.bytes.get(at..).and_then(|rest| rest.first_chunk().copied()).ok_or(Malformed(self.part))
     }
 
+    pub fn u16(self, at: usize) -> Result<u16, Malformed> {
+        self.array(at).map(u16::from_le_bytes)
+    }
+
     pub fn u32(self, at: usize) -> Result<u32, Malformed> {
         self.array(at).map(u32::from_le_bytes)
     }
@@ -31,6 +35,18 @@ impl<'a> Reader<'a> {
     /// The size or offset stored at `at`.
     pub fn offset(self, at: usize) -> Result<usize, Malformed> {
         Ok(self.u32(at)? as usize)
+    }
+
+    /// Reads each entry of a table, given where the table's length and offset are stored.
+    pub fn table<T>(
+        self,
+        count_at: usize,
+        offset_at: usize,
+        entry_len: usize,
+        mut entry: impl FnMut(usize) -> Result<T, Malformed>,
+    ) -> Result<Vec<T>, Malformed> {
+        let first = self.offset(offset_at)?;
+        (0..self.offset(count_at)?).map(|index| entry(first + index * entry_len)).collect()
     }
 
     /// The zero-terminated text whose offset is stored at `at`.

@@ -32,6 +32,11 @@ impl Container {
         Ok(Container { chunks: (0..reader.offset(28)?).map(chunk).collect::<Result<_, _>>()? })
     }
 
+    pub fn chunk(&self, tag: &[u8; 4]) -> Result<&[u8], Malformed> {
+        let chunk = self.chunks.iter().find(|chunk| chunk.tag == *tag);
+        chunk.map(|chunk| chunk.data.as_slice()).ok_or(Malformed("list of chunks"))
+    }
+
     pub fn chunk_mut(&mut self, tag: &[u8; 4]) -> Result<&mut Vec<u8>, Malformed> {
         let chunk = self.chunks.iter_mut().find(|chunk| chunk.tag == *tag);
         chunk.map(|chunk| &mut chunk.data).ok_or(Malformed("list of chunks"))

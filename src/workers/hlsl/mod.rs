@@ -1,5 +1,7 @@
 //! Finds and runs the HLSL compiler, which is not part of fofxd.
 
+#[cfg(windows)]
+mod system;
 mod vkd3d;
 
 use std::path::Path;
@@ -7,23 +9,39 @@ use std::path::Path;
 use fofx_format::StageKind;
 use serde::{Deserialize, Serialize};
 
+use crate::compile::direct3d;
 pub use crate::compile::direct3d::HlslFault;
-use crate::compile::direct3d::{self, Target};
 use vkd3d::Vkd3d;
+
+const HOW_TO_GET_ONE: &str = "install vkd3d 2.1 or newer (on Debian, `tools/install-vkd3d DIR` in fofxd's source does \
+                              it; elsewhere see docs/direct3d.md), then put vkd3d-compiler on PATH or name it as \
+                              `compiler` under `[direct3d]` in fofxd.toml";
 
 /// Where the compiler is, and its version. Its serialised form is part of the cache key.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct HlslCompiler(Vkd3d);
+pub struct HlslCompiler(Kind);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+enum Kind {
+    Vkd3d(Vkd3d),
+    #[cfg(windows)]
+    System(system::System),
+}
 
 impl HlslCompiler {
-    /// The configured compiler, else the one on `PATH`. The error says how to get one.
+    /// The configured compiler, else the one on `PATH`, else Windows' own. The error says how to get one.
     pub fn find(configured: Option<&Path>) -> Result<HlslCompiler, String> {
-        let program = which::which(configured.unwrap_or(Path::new("vkd3d-compiler"))).map_err(|_| {
-            "the dxbc flavor needs vkd3d-compiler 2.1: install it and put it on PATH, or set `compiler` under \
-             `[direct3d]` in fofxd.toml"
-                .to_owned()
-        })?;
-        Vkd3d::at(&program).map(HlslCompiler)
+        let found = match (which::which(configured.unwrap_or(Path::new("vkd3d-compiler"))), configured) {
+            (Ok(program), _) => Vkd3d::at(&program).map(Kind::Vkd3d),
+            (Err(_), Some(path)) => Err(format!("the configured {} is not a program", path.display())),
+            (Err(_), None) => Err("there is no vkd3d-compiler on PATH".to_owned()),
+        };
+        #[cfg(windows)]
+        let found =
+            found.or_else(|why| system::System::find().filter(|_| configured.is_none()).map(Kind::System).ok_or(why));
+        found
+            .map(HlslCompiler)
+            .map_err(|why| format!("the dxbc flavor needs an HLSL compiler, and {why}: {HOW_TO_GET_ONE}"))
     }
 }
 
@@ -34,9 +52,9 @@ pub fn build_dxbc(
     stage: StageKind,
     level_nine: bool,
 ) -> Result<Vec<u8>, HlslFault> {
-    let model_four = compiler.0.compile(hlsl, stage, Target::ModelFour)?;
-    if level_nine {
-        return Err(HlslFault::crash("level 9.3 is not implemented yet".to_owned()));
+    match &compiler.0 {
+        Kind::Vkd3d(vkd3d) => direct3d::build(hlsl, stage, level_nine, |target| vkd3d.compile(hlsl, stage, target)),
+        #[cfg(windows)]
+        Kind::System(system) => system.compile(hlsl, stage, level_nine),
     }
-    direct3d::finish(&model_four)
 }
