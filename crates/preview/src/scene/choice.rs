@@ -1,0 +1,83 @@
+//! Which scene suits an effect. A file does not say, so this goes by what its shaders read and by its name.
+
+use fofx_format::state::{BlendFactor, PassState};
+use fofx_runtime::wgpu::naga::{self, Binding, Expression, Statement};
+use fofx_runtime::{Baked, Limits, Usage};
+
+use super::SceneKind;
+
+/// What scenes need to know of the effect on show.
+#[derive(Clone, Debug)]
+pub struct Subject {
+    pub usage: Usage,
+    pub limits: Limits,
+    pub best_scene: SceneKind,
+    pub(super) can_cull: bool,
+    pub(super) reads_background: bool,
+    /// It places coordinates in the atlas itself.
+    pub(super) reads_border: bool,
+    /// It draws around a sprite that something else has drawn.
+    pub(super) is_contour: bool,
+    /// Its colours run to 255, where the engine's sprites double theirs.
+    pub(super) is_imgui: bool,
+}
+
+impl Subject {
+    pub fn new(baked: &Baked, usage: Usage) -> Subject {
+        let name = baked.path.rsplit('/').next().unwrap_or_default().to_lowercase();
+        let is_named = |words: &[&str]| words.iter().any(|word| name.contains(word));
+        let uses = |names: &[&str]| names.iter().any(|name| baked.uses(name));
+        let reads = |location: u32| baked.passes.iter().any(|pass| reads_input(&pass.vertex, location));
+        let any_pass = |test: fn(&PassState) -> bool| baked.state.passes.iter().any(test);
+        let is_textured = baked.passes.iter().any(|pass| !pass.info.fragment.samplers.is_empty());
+        let is_imgui = usage == Usage::ImGui || is_named(&["imgui"]);
+        let is_particle = uses(&["ParticleSamplingBuf", "BackgroundTex"]) || baked.state.depth_variants;
+        let multiplies = any_pass(|pass| pass.source_factor == BlendFactor::DstColor);
+
+        let best_scene = match usage {
+            Usage::Model if uses(&["ModelBuf"]) || !is_particle => SceneKind::Model,
+            Usage::Primitive => SceneKind::Primitives,
+            _ if is_particle => SceneKind::Particles,
+            _ if uses(&["CameraBuf", "IndoorMaskTex"]) && !multiplies => SceneKind::Map,
+            _ if !is_textured && (reads(COLOR) || !reads(UV)) => SceneKind::Primitives,
+            _ if is_named(&["particle"]) => SceneKind::Particles,
+            _ if is_imgui || is_named(&["font", "interface", "iface"]) => SceneKind::Interface,
+            _ if uses(&["EggBuf", "SpriteBorderBuf"]) || reads(COLOR) => SceneKind::Sprites,
+            _ if multiplies || is_named(&["flush_light"]) => SceneKind::Light,
+            _ if is_named(&["flush_fog"]) => SceneKind::Fog,
+            _ if !is_textured || is_named(&["flush"]) || any_pass(|pass| !pass.depth_write) => SceneKind::Map,
+            _ => SceneKind::Sprites,
+        };
+        Subject {
+            usage,
+            limits: baked.limits,
+            best_scene,
+            can_cull: baked.state.cull_variants,
+            reads_background: uses(&["BackgroundTex"]),
+            reads_border: uses(&["SpriteBorderBuf"]),
+            is_contour: is_named(&["contour"]),
+            is_imgui,
+        }
+    }
+}
+
+const COLOR: u32 = 1;
+const UV: u32 = 2;
+
+/// Whether a vertex stage does more than declare an input, as most stock effects do with all four.
+///
+/// The flavor's entry point copies each input to a global, and the author's functions read those.
+fn reads_input(wgsl: &str, location: u32) -> bool {
+    let Ok(module) = naga::front::wgsl::parse_str(wgsl) else { return false };
+    let Some(entry) = module.entry_points.first().map(|entry| &entry.function) else { return false };
+    let is_input = |expression: &Expression| {
+        let Expression::FunctionArgument(index) = *expression else { return false };
+        matches!(entry.arguments[index as usize].binding, Some(Binding::Location { location: at, .. }) if at == location)
+    };
+    let copy = entry.body.iter().find_map(|statement| match *statement {
+        Statement::Store { pointer, value } if is_input(&entry.expressions[value]) => Some(&entry.expressions[pointer]),
+        _ => None,
+    });
+    let mut expressions = module.functions.iter().flat_map(|(_, function)| function.expressions.iter());
+    expressions.any(|(_, expression)| Some(expression) == copy)
+}
