@@ -82,6 +82,7 @@ pub enum Code {
     HlslIntrinsic,
     HiddenFile,
     UnreadInput,
+    Resampling,
 }
 
 impl Code {

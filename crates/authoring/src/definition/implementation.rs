@@ -1,0 +1,213 @@
+//! A `.foimpl` file, or a plain `.fofx` that stands in for one: render state, bindings and shaders.
+
+use std::sync::Arc;
+
+use fofx_format::sections::{Document, Entry};
+use fofx_format::{Code, Diagnostic, Effect, Span, StageKind, value};
+
+use crate::glsl::{Kind, Outline};
+use crate::manifest::LIMITS;
+use crate::param::Type;
+use crate::reader::{Part, Reader, body_of, check_name};
+use crate::source::Word;
+use crate::{Fault, FileKind, SourceFile};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Implementation {
+    pub file: Arc<SourceFile>,
+    pub faults: Vec<Fault>,
+    /// `None` for a plain effect, which fits any contract.
+    pub implements: Option<Word>,
+    pub(super) header: Span,
+    /// The keys of `[Effect]` that the engine reads.
+    pub(super) state: Vec<Entry>,
+    pub(super) common: Span,
+    pub(super) passes: Vec<Pass>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Pass {
+    /// The header and the text of the vertex stage, then of the fragment stage.
+    pub stages: [(Span, Span); 2],
+    /// The general ones, with this pass's own in their place or after them.
+    pub bindings: Vec<Binding>,
+}
+
+/// `Name = type expression`.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Binding {
+    pub entry: Entry,
+    pub ty: Type,
+}
+
+impl Binding {
+    /// A slice of the entry's value.
+    pub fn expression(&self) -> &str {
+        self.entry.value.trim_start_matches(|c: char| !c.is_whitespace()).trim_start()
+    }
+
+    pub fn span(&self) -> Span {
+        self.entry.key_span.to(self.entry.value_span)
+    }
+
+    fn parse(entry: &Entry) -> Result<Binding, Diagnostic> {
+        check_name(&entry.key, entry.key_span)?;
+        let ty = Type::parse(entry, entry.value.split_whitespace().next().unwrap_or(&entry.value))?;
+        let binding = Binding { entry: entry.clone(), ty };
+        let expression = binding.expression();
+        let is_balanced = expression.matches('(').count() == expression.matches(')').count();
+        if expression.is_empty()
+            || !is_balanced
+            || expression.contains([';', '{', '}', '\\'])
+            || expression.contains("//")
+            || expression.contains("/*")
+        {
+            let message = format!("`{}` needs one expression after its type", entry.key);
+            let help = "write an input, numbers, or GLSL such as `Tint * Strength`; only `#` starts a comment";
+            return Err(Diagnostic::new(Code::BadDeclaration, entry.value_span, message).help(help));
+        }
+        Ok(binding)
+    }
+}
+
+impl Implementation {
+    /// Reads a `.foimpl`, or any other file as a plain effect.
+    pub fn parse(file: Arc<SourceFile>) -> Implementation {
+        match FileKind::of_path(&file.path) {
+            Some(_) => Implementation::bound(file),
+            None => Implementation::plain(file),
+        }
+    }
+
+    /// The engine's leniency holds here: the file is an effect in its own right, and gets its warnings as one.
+    fn plain(file: Arc<SourceFile>) -> Implementation {
+        let effect = Effect::parse(&file.text, &LIMITS);
+        let document = Document::parse(&file.text);
+        let body = |header: Span| {
+            let section = document.sections.iter().find(|section| section.header == header);
+            (header, section.map_or(Span::default(), |section| body_of(section, &file.text)))
+        };
+        let passes = effect.passes.iter().map(|pass| Pass {
+            stages: StageKind::BOTH.map(|kind| body(pass.stage(kind).map_or(effect.header, |stage| stage.header))),
+            bindings: Vec::new(),
+        });
+        let mut state = document.section("Effect").map(|section| section.entries()).unwrap_or_default();
+        state.retain(|entry| {
+            entry.key != "Implements" && FileKind::Implementation.sections()[0].key(&entry.key).is_some()
+        });
+        Implementation {
+            faults: file.faults(effect.diagnostics.iter().filter(|fault| fault.is_error()).cloned()),
+            implements: None,
+            header: effect.header,
+            state,
+            common: document.section("ShaderCommon").map_or(Span::default(), |section| body_of(section, &file.text)),
+            passes: passes.collect(),
+            file: file.clone(),
+        }
+    }
+
+    fn bound(file: Arc<SourceFile>) -> Implementation {
+        let (mut reader, parts) = Reader::read(&file.text, FileKind::Implementation);
+        let main = parts.main();
+        let implements =
+            reader.require(main, "Implements").map(|it| Word { text: it.value.clone(), span: it.value_span });
+        let count = pass_count(main, &mut reader);
+        let keys = main.entries.iter().map(|entry| (main.spec.key(&entry.key).and_then(|key| key.1), entry.key_span));
+        let sections = ["Bind", "VertexShader", "FragmentShader"].into_iter().flat_map(|name| parts.named(name));
+        for (pass, span) in keys.chain(sections.map(|part| (part.pass(), part.label.span))) {
+            if let Some((pass, count)) = pass.zip(count).filter(|(pass, count)| pass > count) {
+                reader.error(Code::BadValue, span, format!("there is no pass {pass}"), format!("`Passes` is {count}"));
+            }
+        }
+        let mut parse = |part: &Part| -> (Option<u32>, Vec<Binding>) {
+            (part.pass(), part.entries.iter().filter_map(|entry| reader.take(Binding::parse(entry))).collect())
+        };
+        let mut bound: Vec<_> = parts.named("Bind").map(&mut parse).collect();
+        bound.sort_by_key(|(pass, _)| *pass);
+
+        let mut passes = Vec::new();
+        for number in 1..=count.unwrap_or(1) {
+            let mut bindings: Vec<Binding> = Vec::new();
+            for binding in bound.iter().filter(|(pass, _)| pass.is_none_or(|pass| pass == number)).flat_map(|it| &it.1)
+            {
+                match bindings.iter_mut().find(|general| general.entry.key == binding.entry.key) {
+                    Some(general) => *general = binding.clone(),
+                    None => bindings.push(binding.clone()),
+                }
+            }
+            let stages = StageKind::BOTH.map(|kind| {
+                let name = kind.section_name();
+                let find = |pass| parts.named(name).find(|part| part.pass() == pass && !part.body.range().is_empty());
+                let part = find(Some(number)).or_else(|| find(None));
+                if part.is_none() && reader.diagnostics.is_empty() {
+                    let help = format!("write it under `[{name}]`, or under `[{name} Pass{number}]`");
+                    reader.error(
+                        Code::MissingSection,
+                        main.header,
+                        format!("pass {number} has no {kind} shader"),
+                        help,
+                    );
+                }
+                part.map_or_else(Default::default, |part| (part.header, part.body))
+            });
+            passes.push(Pass { stages, bindings });
+        }
+        let common = parts.named("ShaderCommon").next().map_or(Span::default(), |part| part.body);
+        let mut implementation = Implementation {
+            file: file.clone(),
+            faults: Vec::new(),
+            implements,
+            header: main.header,
+            state: main.entries.iter().filter(|entry| entry.key != "Implements").cloned().collect(),
+            common,
+            passes,
+        };
+        implementation.check_shaders(&mut reader);
+        implementation.faults = file.faults(reader.diagnostics);
+        implementation
+    }
+
+    /// The outline of each text that makes up a stage, and where it stands.
+    pub(super) fn outlines(&self, pass: &Pass, side: usize) -> [(Span, Outline<'_>); 2] {
+        [self.common, pass.stages[side].1].map(|body| (body, Outline::new(&self.file.text[body.range()])))
+    }
+
+    fn check_shaders(&self, reader: &mut Reader) {
+        let mut faults = Vec::new();
+        for pass in &self.passes {
+            for (body, outline) in (0..2).flat_map(|side| self.outlines(pass, side)) {
+                faults.extend(outline.unfinished.clone().map(|it| Diagnostic { span: it.span.inside(body), ..it }));
+                for (item, name) in
+                    outline.items.iter().flat_map(|item| item.names.iter().map(move |name| (item, name)))
+                {
+                    let span = outline.span(name).inside(body);
+                    if pass.bindings.iter().any(|binding| binding.entry.key == *name) {
+                        let fault =
+                            Diagnostic::new(Code::DuplicateName, span, format!("`[Bind]` already declares `{name}`"));
+                        faults.push(fault.help("remove this declaration"));
+                    } else if item.kind == Kind::Uniform && !item.tokens.contains(&"layout") {
+                        let fault =
+                            Diagnostic::new(Code::BadDeclaration, span, format!("nothing sets the uniform `{name}`"));
+                        faults.push(fault.help(format!("replace it with `{name} = type expression` under `[Bind]`")));
+                    }
+                }
+            }
+        }
+        for fault in faults {
+            if !reader.diagnostics.contains(&fault) {
+                reader.report(fault);
+            }
+        }
+    }
+}
+
+fn pass_count(main: &Part, reader: &mut Reader) -> Option<u32> {
+    let Some(entry) = main.get("Passes") else { return Some(1) };
+    let count = value::integer(&entry.value).and_then(|count| count.try_into().ok());
+    let count = count.filter(|count| (1..=LIMITS.max_passes).contains(count));
+    if count.is_none() {
+        let message = format!("`Passes` cannot be `{}`", entry.value);
+        reader.error(Code::BadValue, entry.value_span, message, "write a number from 1 to FO_EFFECT_MAX_PASSES");
+    }
+    count
+}

@@ -1,0 +1,12 @@
+//! Effect definitions: a contract of inputs, several implementations of it, and materials that give it values.
+
+mod contract;
+mod engine;
+mod implementation;
+mod link;
+mod runtime;
+mod supply;
+
+pub use contract::Definition;
+pub use implementation::Implementation;
+pub use link::{Implementations, plan};

@@ -1,0 +1,96 @@
+//! What follows `from` in a contract: the part of the engine's blocks and samplers that supplies an input.
+
+use fofx_format::engine::{self, BLOCKS, Block, Member};
+use fofx_format::{Code, Diagnostic, Limits, Span};
+
+use crate::param::Type;
+use crate::source::Word;
+
+/// The sampler that stands in for a texture which nothing supplies, so that its readers still compile.
+pub const UNSUPPLIED: &str = "UnsuppliedTex";
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Supply {
+    Sampler(String),
+    /// `suffix` is an index, a swizzle, both or neither.
+    Member {
+        block: &'static Block,
+        member: usize,
+        suffix: String,
+    },
+}
+
+impl Supply {
+    pub fn parse(word: &Word, ty: Type, limits: &Limits) -> Result<Supply, Diagnostic> {
+        let place = |part: &str| match word.span.range().len() == word.text.len() {
+            true => Span::of(part, &word.text).inside(word.span),
+            false => word.span,
+        };
+        let unknown = |part: &str, message: String, known: &[&str]| {
+            Diagnostic::new(Code::UnknownName, place(part), message).suggest(part, known)
+        };
+        let mismatch = |found: &str| {
+            let message = format!("`{}` is a {found}, and the input is a {ty}", word.text);
+            Diagnostic::new(Code::TypeMismatch, word.span, message)
+                .help("change the type, or pick components as in `TimeBuf.GameTime.x`")
+        };
+        let samplers = engine::samplers(limits);
+        let is_sampler = samplers.contains(&word.text);
+        let Some((block, rest)) = word.text.split_once('.').filter(|_| !is_sampler) else {
+            return match (is_sampler, ty) {
+                (true, Type::Texture) => Ok(Supply::Sampler(word.text.clone())),
+                (true, _) => Err(mismatch("texture")),
+                (false, Type::Texture) => {
+                    let known: Vec<_> = samplers.iter().map(String::as_str).collect();
+                    Err(unknown(&word.text, format!("the engine binds no sampler `{}`", word.text), &known))
+                }
+                (false, _) => Err(unknown(&word.text, format!("`{}` names no member of a block", word.text), &[])
+                    .help("write `Block.Member`, as in `ProjBuf.ProjMatrix`")),
+            };
+        };
+        // `Live` owns the script values.
+        let blocks = || BLOCKS.iter().filter(|it| it.name != "ScriptValueBuf" && (limits.enable_3d || !it.needs_3d));
+        let block = blocks().find(|it| it.name == block).ok_or_else(|| {
+            let reason = match Block::named(block) {
+                Some(known) if known.needs_3d => " while FO_ENABLE_3D is off",
+                Some(_) => ": list the input in a material's `Live`",
+                None => "",
+            };
+            let known: Vec<_> = blocks().map(|it| it.name).collect();
+            unknown(block, format!("an input cannot come from `{block}`{reason}"), &known)
+        })?;
+        let (name, suffix) = rest.split_at(rest.find(['[', '.']).unwrap_or(rest.len()));
+        let member = block.members.iter().position(|it| it.name == name).ok_or_else(|| {
+            let known: Vec<_> = block.members.iter().map(|it| it.name).collect();
+            unknown(name, format!("`{}` has no member `{name}`", block.name), &known)
+        })?;
+        match selected_type(&block.members[member], suffix, limits) {
+            Some(found) if found == ty.glsl() => Ok(Supply::Member { block, member, suffix: suffix.to_owned() }),
+            Some(found) => Err(mismatch(found)),
+            None => {
+                let help = match block.members[member].length {
+                    Some(_) => format!("pick an element, from [0] to [{}]", block.members[member].count(limits) - 1),
+                    None => "only a swizzle such as `.xy` may follow a vector".to_owned(),
+                };
+                Err(Diagnostic::new(Code::BadValue, word.span, format!("`{}` is not one value", word.text)).help(help))
+            }
+        }
+    }
+}
+
+fn selected_type(member: &Member, suffix: &str, limits: &Limits) -> Option<&'static str> {
+    let swizzle = match member.length {
+        Some(_) => {
+            let (index, rest) = suffix.strip_prefix('[')?.split_once(']')?;
+            let is_plain = |number: u32| number < member.count(limits) && number.to_string() == index;
+            index.parse().is_ok_and(is_plain).then_some(rest)?
+        }
+        None => suffix,
+    };
+    if swizzle.is_empty() {
+        return Some(if member.is_matrix { "mat4" } else { "vec4" });
+    }
+    let letters = swizzle.strip_prefix('.').filter(|_| !member.is_matrix)?;
+    let is_valid = ["xyzw", "rgba"].iter().any(|set| letters.chars().all(|letter| set.contains(letter)));
+    ["float", "vec2", "vec3", "vec4"].get(letters.len().checked_sub(1)?).copied().filter(|_| is_valid)
+}

@@ -1,0 +1,7 @@
+//! As much understanding of GLSL as joining texts takes. The compiler has the last word on all of it.
+
+mod outline;
+mod rewrite;
+
+pub use outline::{Item, Kind, Outline};
+pub use rewrite::Edits;

@@ -1,0 +1,141 @@
+//! Edits to GLSL that keep every line where it was, so that the way back to the author's text stays simple.
+
+use fofx_format::Span;
+use fofx_format::tokens::is_identifier;
+
+use super::{Item, Kind, Outline};
+
+pub struct Edits<'a> {
+    outline: &'a Outline<'a>,
+    edits: Vec<(Span, String)>,
+}
+
+impl<'a> Edits<'a> {
+    pub fn new(outline: &'a Outline<'a>) -> Edits<'a> {
+        Edits { outline, edits: Vec::new() }
+    }
+
+    /// `replacement` must be one line.
+    pub fn replace(&mut self, span: Span, replacement: impl Into<String>) {
+        self.edits.push((span, replacement.into()));
+    }
+
+    /// Removes an item, but not the directives inside it.
+    pub fn remove(&mut self, item: &Item) {
+        for &token in &item.tokens {
+            let span = self.outline.span(token);
+            let spaces = self.outline.text[span.end as usize..].bytes().take_while(|&byte| byte == b' ').count();
+            self.replace(Span { start: span.start, end: span.end + spaces as u32 }, "");
+        }
+    }
+
+    /// Replaces each use of a global name, but not a member or a local variable that has the same name.
+    pub fn rename<'n>(&mut self, replacement: impl Fn(&str) -> Option<&'n str>) {
+        for item in self.outline.items.iter().filter(|item| item.kind != Kind::Uniform) {
+            let is_directive = item.tokens[0] == "#";
+            let first = if is_directive { 3 } else { 0 };
+            // A local name, the depth of its block, and whether its declaration has ended.
+            let mut locals: Vec<(&str, usize, bool)> = Vec::new();
+            let mut depth = 0;
+            for (at, &token) in item.tokens.iter().enumerate().skip(first) {
+                let before = if at > first { item.tokens[at - 1] } else { "" };
+                match token {
+                    "{" | ";" => {
+                        depth += usize::from(token == "{");
+                        locals.iter_mut().for_each(|(.., in_scope)| *in_scope = true);
+                    }
+                    "}" => {
+                        depth = depth.saturating_sub(1);
+                        locals.retain(|&(_, declared_at, _)| declared_at <= depth);
+                    }
+                    _ => match replacement(token).filter(|_| before != ".") {
+                        Some(_) if is_identifier(before) && !["return", "else", "case", "do"].contains(&before) => {
+                            locals.push((token, depth, false));
+                        }
+                        Some(new) if !locals.iter().any(|&(name, _, in_scope)| in_scope && name == token) => {
+                            self.replace(self.outline.span(token), new);
+                        }
+                        _ => {}
+                    },
+                }
+            }
+        }
+    }
+
+    /// Passes the result of each texel read from `sampler` through `function`.
+    pub fn wrap_reads(&mut self, sampler: &str, function: &str) {
+        let is_read = |name: &str| {
+            (name.starts_with("texture") || name.starts_with("texelFetch")) && !name.starts_with("textureSize")
+        };
+        for item in &self.outline.items {
+            // For each open parenthesis, the read that it belongs to.
+            let mut calls: Vec<Option<&str>> = Vec::new();
+            for (at, &token) in item.tokens.iter().enumerate().skip(1) {
+                let name = item.tokens[at - 1];
+                if token == "(" {
+                    calls.push((is_read(name) && item.tokens.get(at + 1) == Some(&sampler)).then_some(name));
+                } else if let Some(name) = (token == ")").then(|| calls.pop()).flatten().flatten() {
+                    let start = self.outline.span(name).start;
+                    self.replace(Span { start, end: start }, format!("{function}("));
+                    self.replace(self.outline.span(token).after(), ")");
+                }
+            }
+        }
+    }
+
+    /// Puts `statement` first in each `main`.
+    pub fn start_main_with(&mut self, statement: &str) {
+        for item in self.outline.items.iter().filter(|item| item.kind == Kind::Function && item.names == ["main"]) {
+            if let Some(brace) = item.tokens.iter().find(|token| **token == "{") {
+                self.replace(self.outline.span(brace).after(), format!(" {statement}"));
+            }
+        }
+    }
+
+    /// The edited text. Of two edits that overlap, the one that starts first, or else was made first, counts.
+    pub fn apply(mut self) -> String {
+        self.edits.sort_by_key(|(span, _)| (span.start, span.end != span.start));
+        let text = self.outline.text;
+        let mut edited = String::with_capacity(text.len() + 256);
+        let mut copied = 0;
+        for (span, replacement) in &self.edits {
+            if span.start as usize >= copied {
+                edited.push_str(&text[copied..span.start as usize]);
+                edited.push_str(replacement);
+                edited.extend(text[span.range()].matches('\n'));
+                copied = span.end as usize;
+            }
+        }
+        edited + &text[copied..]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_local_or_a_member_keeps_its_name() {
+        let text = "#define M t\nfloat f(float t) { return t; }\n\
+            float g() { { float t = t * 2.0; s.t = t; } return t; } // t";
+        let outline = Outline::new(text);
+        let mut edits = Edits::new(&outline);
+        edits.rename(|name| (name == "t").then_some("T()"));
+        let expected = "#define M T()\nfloat f(float t) { return t; }\n\
+            float g() { { float t = T() * 2.0; s.t = t; } return T(); } // t";
+        assert_eq!(edits.apply(), expected);
+    }
+
+    #[test]
+    fn nested_reads_are_each_wrapped() {
+        let outline =
+            Outline::new("void f() { texture2D(s, texture(s,\n(a)).xy).r; texture(o, a); textureSize(s, 0); }");
+        let mut edits = Edits::new(&outline);
+        edits.rename(|name| (name == "texture2D").then_some("texture"));
+        edits.wrap_reads("s", "w");
+        assert_eq!(
+            edits.apply(),
+            "void f() { w(texture(s, w(texture(s,\n(a))).xy)).r; texture(o, a); textureSize(s, 0); }"
+        );
+    }
+}

@@ -1,0 +1,79 @@
+//! The AngelScript file with a named setter for each live parameter.
+
+use std::fmt::Write;
+
+use crate::param::{Live, Type, float_literal};
+use crate::program::mark;
+use crate::source::capitalised;
+use crate::{Draft, SourceFile, Target};
+
+/// How a setter finds the effect whose buffer it writes.
+#[derive(Clone, Copy)]
+pub enum Address {
+    FlushMap,
+    /// By an effect type and subtype that the caller passes.
+    Given,
+}
+
+/// A namespace for each effect that has live parameters, or `None` if none has.
+pub fn script(source: &SourceFile, effects: &[Draft], address: Address) -> Option<String> {
+    let has_setters =
+        |draft: &&Draft| draft.target == Target::Engine && draft.debug_view.is_none() && !draft.parameters.is_empty();
+    let namespaces: String = effects.iter().filter(has_setters).map(|draft| namespace(draft, address)).collect();
+    (!namespaces.is_empty()).then(|| format!("// {}\n{namespaces}", mark(source)))
+}
+
+fn namespace(draft: &Draft, address: Address) -> String {
+    let (declared, passed) = match address {
+        Address::FlushMap => (None, "EffectType::FlushMap, 0"),
+        Address::Given => (Some("EffectType effectType, int64 effectSubtype".to_owned()), "effectType, effectSubtype"),
+    };
+    let mut text = format!("\nnamespace {}\n{{\n\n#if CLIENT\n", identifier(draft.name.trim_end_matches(".fofx")));
+    for live in &draft.parameters {
+        let (ty, names) = arguments(live);
+        let parameters: Vec<_> = declared.iter().cloned().chain(names.iter().map(|n| format!("{ty} {n}"))).collect();
+        let authored: Vec<_> = live.value.iter().map(f32::to_string).collect();
+        let range = live.range.map_or(String::new(), |[low, high]| format!(" Its range is {low} to {high}."));
+        _ = writeln!(text, "\n// {} starts at {}.{range}", live.name, authored.join(" "));
+        _ = writeln!(text, "void {}({})\n{{", setter_name(&live.name), parameters.join(", "));
+        for ((name, base), index) in names.iter().zip(&live.value).zip(live.offset..) {
+            let value = match live.ty {
+                Type::Bool => format!("({name} ? 1.0f : 0.0f)"),
+                Type::Int => format!("float({name})"),
+                _ => name.clone(),
+            };
+            let (sign, base) = (if *base < 0.0 { '+' } else { '-' }, float_literal(base.abs()));
+            _ = writeln!(text, "    Game.SetEffectScriptValue({passed}, {index}, {value} {sign} {base}f);");
+        }
+        text.push_str("}\n");
+    }
+    _ = writeln!(text, "\n// Brings back the authored look.\nvoid Reset({})\n{{", declared.unwrap_or_default());
+    _ = writeln!(text, "    Game.ClearEffectScriptValues({passed});\n}}\n\n#endif\n\n}}");
+    text
+}
+
+/// `vignette.Intensity` gives `SetVignetteIntensity`.
+fn setter_name(parameter: &str) -> String {
+    std::iter::once("Set".to_owned()).chain(parameter.split('.').map(capitalised)).collect()
+}
+
+fn arguments(live: &Live) -> (&'static str, Vec<String>) {
+    let letters = |letters: &str| letters.chars().take(live.value.len()).map(String::from).collect();
+    match live.ty {
+        Type::Float | Type::Int | Type::Bool => (live.ty.glsl(), vec!["value".to_owned()]),
+        Type::Color => ("float", letters("rgb")),
+        Type::Mat4 => ("float", (0..16).map(|at| format!("column{}Row{}", at / 4, at % 4)).collect()),
+        _ => ("float", letters("xyzw")),
+    }
+}
+
+/// A file's stem as a namespace. AngelScript's keywords are all in lower case, so a capital avoids them.
+fn identifier(stem: &str) -> String {
+    let spell = |c: char| match c {
+        _ if c.is_ascii_alphanumeric() => c.to_string(),
+        _ if c.is_ascii() => "_".to_owned(),
+        _ => format!("U{:04X}", u32::from(c)),
+    };
+    let name: String = stem.chars().map(spell).collect();
+    if name.starts_with(|c: char| c.is_ascii_alphabetic()) { capitalised(&name) } else { format!("Effect{name}") }
+}
