@@ -9,6 +9,7 @@ use fofx_format::{StageKind, Usage};
 use glam::Mat4;
 
 use crate::bind::unfilterable;
+use crate::definition::Run;
 use crate::program::Request;
 use crate::renderer::{BlockOffsets, Command};
 use crate::shader::{BlockSizes, Shader};
@@ -26,7 +27,8 @@ const DEFAULT_DEPTH: f32 = 10.0;
 pub struct Canvas<'a> {
     /// What `ProjBuf` holds for the draws that follow. It starts as a [`pixel_projection`].
     pub projection: Mat4,
-    renderer: &'a mut Renderer,
+    pub(crate) renderer: &'a mut Renderer,
+    pub(crate) run: Option<Run>,
     target: &'a Target,
     format: TargetFormat,
     uniform_alignment: usize,
@@ -56,6 +58,7 @@ impl<'a> Canvas<'a> {
             projection: pixel_projection(target.color.size(), DEFAULT_DEPTH),
             uniform_alignment: renderer.gpu.device.limits().min_uniform_buffer_offset_alignment as usize,
             renderer,
+            run: None,
             target,
             format: target.format(),
             bound: Bound::default(),

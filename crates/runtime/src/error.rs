@@ -33,6 +33,17 @@ pub enum Error {
     #[error("`{path}` would read `{sampler}` while drawing to it: draw from a copy")]
     ReadsItsTarget { path: String, sampler: String },
 
+    #[error("there is no {what} `{name}`; there are {known:?}")]
+    UnknownName { what: &'static str, name: String, known: Vec<String> },
+    #[error("`{name}` takes {expected} numbers, and was given {given}")]
+    WrongLength { name: String, expected: usize, given: usize },
+    #[error("`{path}` has no group like this `{group}`: make it again from the material")]
+    WrongGroup { path: String, group: String },
+    #[error("no implementation of `{path}` fits this device{reasons}")]
+    NothingFits { path: String, reasons: String },
+    #[error("`{path}` reads the scene's depth, and the scene has none")]
+    NoDepth { path: String },
+
     #[error("offset {offset} is outside the {length} values given")]
     ValuesOffset { offset: i32, length: usize },
     #[error("{count} values were asked for, and {available} follow the offset")]
