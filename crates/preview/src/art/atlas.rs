@@ -3,7 +3,7 @@
 use glam::{Vec2, Vec4, vec2, vec4};
 use strum::VariantArray;
 
-use super::brush::{disc, ellipse, layers, noise, rectangle, rgb, shaded, stroke};
+use super::brush::{disc, ellipse, layers, noise, outlined, rectangle, rgb, shaded, stroke};
 
 pub const SIZE: [u32; 2] = [512, 416];
 const CELL: f32 = 128.0;
@@ -85,7 +85,7 @@ pub fn color(at: Vec2) -> Vec4 {
 
 fn critter(at: Vec2) -> Vec4 {
     let (suit, skin, leather) = (rgb(0x3868c8), rgb(0xf0c098), rgb(0x503820));
-    let figure = layers([
+    let figure = outlined([
         (stroke(at, [57.0, 76.0], [52.0, 112.0], 6.5), shaded(suit, 0.8)),
         (stroke(at, [71.0, 76.0], [77.0, 112.0], 6.5), shaded(suit, 0.8)),
         (stroke(at, [45.0, 117.0], [54.0, 116.0], 5.0).min(stroke(at, [75.0, 116.0], [84.0, 117.0], 5.0)), leather),
@@ -103,9 +103,9 @@ fn critter(at: Vec2) -> Vec4 {
 fn tree(at: Vec2) -> Vec4 {
     let crown = disc(at, [64.0, 38.0], 30.0).min(disc(at, [40.0, 60.0], 24.0)).min(disc(at, [88.0, 60.0], 24.0));
     let leaves = noise(at / 5.0);
-    layers([
+    outlined([
         (stroke(at, [64.0, 60.0], [64.0, 117.0], 7.0), rgb(0x684428)),
-        (crown + leaves * 4.0 - 2.0, shaded(rgb(0x38a048), 1.15 - at.y / 150.0 + leaves * 0.35)),
+        (crown + leaves * 4.0 - 2.0, shaded(rgb(0x38a048), 1.1 - at.y / 100.0 + leaves * 0.45)),
         (disc(at, [52.0, 36.0], 3.5).min(disc(at, [86.0, 56.0], 3.5)).min(disc(at, [38.0, 64.0], 3.5)), rgb(0xf03828)),
     ])
 }
@@ -113,7 +113,7 @@ fn tree(at: Vec2) -> Vec4 {
 fn house(at: Vec2) -> Vec4 {
     let is_mortar = at.y % 8.0 < 1.0 || (at.x + (at.y / 8.0).floor() * 8.0) % 16.0 < 1.0;
     let roof = (((at.x - 64.0).abs() * 0.8 - (at.y - 8.0)) * 0.78).max(at.y - 54.0);
-    layers([
+    outlined([
         (rectangle(at, [16.0, 50.0, 112.0, 122.0]), shaded(rgb(0xe0c8a0), if is_mortar { 0.75 } else { 1.0 })),
         (roof, shaded(rgb(0xc84030), 0.8 + at.y % 6.0 / 24.0)),
         (rectangle(at, [28.0, 78.0, 52.0, 122.0]), rgb(0x604020)),
@@ -125,7 +125,7 @@ fn house(at: Vec2) -> Vec4 {
 fn barrel(at: Vec2) -> Vec4 {
     let body = rectangle(at, [36.0, 40.0, 92.0, 110.0]).min(ellipse(at, [64.0, 110.0], [28.0, 11.0]));
     let rib = if (at.y + (at.x - 64.0).powi(2) / 80.0) % 26.0 < 3.0 { 0.6 } else { 1.0 };
-    layers([
+    outlined([
         (body, shaded(rgb(0xe0b020), rib * (1.1 - (at.x - 54.0).abs() / 70.0))),
         (ellipse(at, [64.0, 40.0], [28.0, 11.0]), rgb(0x807060)),
         (ellipse(at, [64.0, 40.0], [24.0, 8.0]), rgb(0x60f050)),
@@ -135,5 +135,5 @@ fn barrel(at: Vec2) -> Vec4 {
 fn fence(at: Vec2) -> Vec4 {
     let rails = rectangle(at, [2.0, 78.0, 126.0, 84.0]).min(rectangle(at, [2.0, 104.0, 126.0, 110.0]));
     let post = stroke(vec2(at.x % 32.0, at.y), [16.0, 68.0], [16.0, 119.0], 4.5);
-    layers([(rails, rgb(0xb8b0a0)), (post, rgb(0xf0ece0))])
+    outlined([(rails, rgb(0xb8b0a0)), (post, rgb(0xf0ece0))])
 }

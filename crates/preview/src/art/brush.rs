@@ -38,6 +38,12 @@ pub fn layers<const N: usize>(shapes: [(f32, Vec4); N]) -> Vec4 {
     })
 }
 
+/// Like [`layers`], with a dark line around the whole.
+pub fn outlined<const N: usize>(shapes: [(f32, Vec4); N]) -> Vec4 {
+    let nearest = shapes.iter().map(|(distance, _)| *distance).fold(f32::MAX, f32::min);
+    layers([(nearest - 1.5, rgb(0x181410)), (-1.0, layers(shapes))])
+}
+
 /// Smooth noise from 0 to 1, with features one unit wide.
 pub fn noise(at: Vec2) -> f32 {
     let (cell, within) = (at.floor(), at - at.floor());

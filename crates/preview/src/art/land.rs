@@ -10,12 +10,12 @@ pub fn ground(at: Vec2) -> Vec4 {
     let road = (at.y - 400.0 + at.x * 0.25 - (at.x / 90.0).sin() * 22.0).abs() - 34.0 + grain * 5.0;
     let pond = ellipse(at, [640.0, 395.0], [120.0, 56.0]) + patches * 14.0;
     let land = layers([
-        (-1.0, rgb(0x4c7c3c).lerp(rgb(0x8c9848), patches)),
+        (-1.0, rgb(0x1c4420).lerp(rgb(0x84984c), patches)),
         (road, rgb(0xb89c70)),
         (pond - 7.0, rgb(0xd8c890)),
-        (pond, rgb(0x48a8d0).lerp(rgb(0x184890), (-pond / 40.0).clamp(0.0, 1.0))),
+        (pond, rgb(0x48a8d0).lerp(rgb(0x081c58), (-pond / 40.0).clamp(0.0, 1.0))),
     ]);
-    shaded(land, 0.94 + grain * 0.1 - if is_hex_edge(at) { 0.12 } else { 0.0 })
+    shaded(land, 0.94 + grain * 0.1 - if is_hex_edge(at) { 0.2 } else { 0.0 })
 }
 
 fn is_hex_edge(at: Vec2) -> bool {

@@ -18,8 +18,6 @@ pub struct Subject {
     pub(super) reads_border: bool,
     /// It draws around a sprite that something else has drawn.
     pub(super) is_contour: bool,
-    /// Its colours run to 255, where the engine's sprites double theirs.
-    pub(super) is_imgui: bool,
 }
 
 impl Subject {
@@ -30,18 +28,18 @@ impl Subject {
         let reads = |location: u32| baked.passes.iter().any(|pass| reads_input(&pass.vertex, location));
         let any_pass = |test: fn(&PassState) -> bool| baked.state.passes.iter().any(test);
         let is_textured = baked.passes.iter().any(|pass| !pass.info.fragment.samplers.is_empty());
-        let is_imgui = usage == Usage::ImGui || is_named(&["imgui"]);
         let is_particle = uses(&["ParticleSamplingBuf", "BackgroundTex"]) || baked.state.depth_variants;
         let multiplies = any_pass(|pass| pass.source_factor == BlendFactor::DstColor);
 
         let best_scene = match usage {
             Usage::Model if uses(&["ModelBuf"]) || !is_particle => SceneKind::Model,
             Usage::Primitive => SceneKind::Primitives,
+            Usage::ImGui => SceneKind::Interface,
             _ if is_particle => SceneKind::Particles,
             _ if uses(&["CameraBuf", "IndoorMaskTex"]) && !multiplies => SceneKind::Map,
             _ if !is_textured && (reads(COLOR) || !reads(UV)) => SceneKind::Primitives,
             _ if is_named(&["particle"]) => SceneKind::Particles,
-            _ if is_imgui || is_named(&["font", "interface", "iface"]) => SceneKind::Interface,
+            _ if is_named(&["imgui", "font", "interface", "iface"]) => SceneKind::Interface,
             _ if uses(&["EggBuf", "SpriteBorderBuf"]) || reads(COLOR) => SceneKind::Sprites,
             _ if multiplies || is_named(&["flush_light"]) => SceneKind::Light,
             _ if is_named(&["flush_fog"]) => SceneKind::Fog,
@@ -56,7 +54,6 @@ impl Subject {
             reads_background: uses(&["BackgroundTex"]),
             reads_border: uses(&["SpriteBorderBuf"]),
             is_contour: is_named(&["contour"]),
-            is_imgui,
         }
     }
 }

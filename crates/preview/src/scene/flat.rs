@@ -15,7 +15,7 @@ const NEUTRAL: [u8; 4] = [128, 128, 128, 255];
 type Standing = (Sprite, [f32; 2], f32);
 
 pub fn sprites(scene: &mut Scene, setting: Setting) {
-    scene.screen.extend([ground(255), scenery((Sprite::Tree, [470.0, 478.0], 170.0), 100.0)]);
+    scene.screen.extend([ground(255), scenery((Sprite::Tree, [450.0, 478.0], 224.0), 100.0)]);
     let cast = [
         ((Sprite::House, [170.0, 270.0], 256.0), NEUTRAL),
         ((Sprite::Tree, [630.0, 260.0], 256.0), NEUTRAL),
@@ -30,20 +30,20 @@ pub fn sprites(scene: &mut Scene, setting: Setting) {
     for (((sprite, foot, height), color), contour) in cast.into_iter().zip(contours) {
         let (image, uv, aspect) = cell(sprite, setting);
         let place = standing(foot, [height * aspect.min(1.0), height / aspect.max(1.0)]);
-        if setting.subject.is_contour {
-            scene.screen.push(Batch::quad(false, Vertex2D::quad(place, uv, WHITE), image));
-        }
         let corners = Vertex2D::quad(place, uv, if setting.subject.is_contour { contour } else { color });
         let egg = [f32::from(sprite == Sprite::House), f32::from(sprite == Sprite::Tree)];
         let blocks = vec![("EggBuf", eggs.clone()), ("SpriteBorderBuf", blocks::vec4(uv))];
         scene.screen.push(Batch { blocks, ..Batch::quad(true, corners.map(|at| Vertex2D { egg, ..at }), image) });
+        if setting.subject.is_contour {
+            scene.screen.push(Batch::quad(false, Vertex2D::quad(place, uv, WHITE), image));
+        }
     }
     fence(scene);
 }
 
 pub fn particles(scene: &mut Scene, setting: Setting) {
     village(&mut scene.screen, setting.time, 200);
-    scene.screen.push(scenery((Sprite::Tree, [470.0, 478.0], 170.0), 100.0));
+    scene.screen.push(scenery((Sprite::Tree, [450.0, 478.0], 224.0), 100.0));
     let refracts = setting.subject.reads_background;
     let (image, border, _) = cell(if refracts { Sprite::Ripple } else { Sprite::Spark }, setting);
     let mut particle = |[x, y]: [f32; 2], radius: f32, color: [u8; 4], repeats: f32| {
@@ -69,8 +69,9 @@ pub fn particles(scene: &mut Scene, setting: Setting) {
 
 pub fn interface(scene: &mut Scene, setting: Setting) {
     village(&mut scene.screen, setting.time, 150);
+    // The colours below are as they appear once the effect has doubled them.
     let mut quad = |place: [f32; 4], (image, uv): (Image, [f32; 4]), [red, green, blue, alpha]: [u8; 4]| {
-        let [red, green, blue] = [red, green, blue].map(|full| full >> u8::from(!setting.subject.is_imgui));
+        let [red, green, blue] = [red, green, blue].map(|full| full.div_ceil(2));
         let blocks = vec![("SpriteBorderBuf", blocks::vec4(uv))];
         let corners = Vertex2D::quad(place, uv, [red, green, blue, alpha]);
         scene.screen.push(Batch { blocks, ..Batch::quad(true, corners, image) });
