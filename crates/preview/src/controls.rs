@@ -15,20 +15,20 @@ pub fn panel(ui: &mut Ui, follower: &mut Follower, is_playing: &mut bool) {
     ui.separator();
     clock(ui, &mut follower.preview.settings.time, is_playing);
     let Some(shown) = follower.preview.shown() else { return };
-    let (state, parameters) = (shown.effect.program().state().clone(), shown.parameters.clone());
-    let capacity = shown.effect.script_values().len();
+    let shadow_pass = shown.effect().and_then(|effect| effect.program().state().shadow_pass);
+    let (passes, capacity, parameters) = (shown.passes(), shown.capacity(), shown.parameters.clone());
     let settings = &mut follower.preview.settings;
 
     ui.separator();
-    for pass in 1..=state.passes.len() as u32 {
-        let role = if state.shadow_pass == Some(pass) { " (shadow)" } else { "" };
+    for pass in 1..=passes {
+        let role = if shadow_pass == Some(pass) { " (shadow)" } else { "" };
         let mut is_on = !settings.disabled_passes.contains(&pass);
         if ui.checkbox(&mut is_on, format!("Pass {pass}{role}")).changed() {
             settings.disabled_passes.retain(|&other| other != pass);
             settings.disabled_passes.extend((!is_on).then_some(pass));
         }
     }
-    if capacity > 0 {
+    if capacity > 0 || !parameters.is_empty() {
         ui.separator();
         values(ui, &mut settings.values, &parameters, capacity);
     }

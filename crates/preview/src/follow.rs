@@ -69,12 +69,17 @@ impl Follower {
             Event::Connected(_) => (self.disconnection, self.is_synced) = (None, false),
             Event::Disconnected { reason } => self.disconnection = Some(reason),
             Event::Synced(_) => self.is_synced = true,
-            Event::Effect(effect) if self.family.includes(&effect.path) => {
-                is_new = before.as_ref() == Some(&effect.path);
-                self.members.insert(effect.path.clone(), Member { effect: Some(effect), errors: Vec::new() });
+            Event::Effect(effect) => {
+                let (path, generation) = (effect.path.clone(), effect.generation);
+                if self.family.includes(&path) {
+                    self.members.insert(path.clone(), Member { effect: Some(effect), errors: Vec::new() });
+                }
+                is_new = self.selected() == Some(&path);
+                // The preview is not behind on an effect that it does not draw.
+                if !is_new {
+                    self.client.report(&path, generation, Ok(()));
+                }
             }
-            // The preview is not behind on an effect that it does not draw.
-            Event::Effect(other) => self.client.report(&other.path, other.generation, Ok(())),
             Event::Failed(failed) if self.family.includes(&failed.path) => {
                 self.members.entry(failed.path).or_default().errors = failed.diagnostics;
             }
@@ -88,7 +93,11 @@ impl Follower {
     pub fn choices(&self) -> impl Iterator<Item = &str> {
         let of_kind = |is_view| self.members.keys().filter(move |path| path.contains(".debug.") == is_view);
         let effects = of_kind(false).chain(of_kind(true)).map(String::as_str);
-        effects.filter(|path| path.to_lowercase().ends_with(".fofx"))
+        // A material's runtime form draws the same as its plain one.
+        let is_twin = |path: &str| {
+            path.strip_suffix(".runtime.fofx").is_some_and(|stem| self.members.contains_key(&format!("{stem}.fofx")))
+        };
+        effects.filter(move |path| path.to_lowercase().ends_with(".fofx") && !is_twin(path))
     }
 
     pub fn selected(&self) -> Option<&str> {

@@ -10,7 +10,7 @@ mod values;
 mod window;
 
 pub use follow::{Family, Follower};
-pub use preview::{Preview, Settings, Shown};
+pub use preview::{Painter, Preview, Settings, Shown, read_texture, write_png};
 pub use scene::SceneKind;
 pub use values::Values;
 pub use window::open_window;

@@ -1,14 +1,16 @@
 //! An effect on its scene, with the user's settings.
 
+use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use fofx_client::Parameter;
-use fofx_runtime::{Baked, Effect, Gpu, Program, TargetFormat, Texture, Usage};
+use fofx_runtime::post::PostStack;
+use fofx_runtime::{Baked, Effect, Error, Gpu, Manifest, Program, TargetFormat, Texture, manifest_of, shader_time};
 use image::buffer::ConvertBuffer;
-use image::{RgbImage, RgbaImage};
+use image::{ImageFormat, RgbImage, RgbaImage};
 
-use crate::scene::{Scene, SceneKind, Setting, Subject};
+use crate::scene::{SceneKind, Subject};
 use crate::studio::Studio;
 use crate::values::Values;
 
@@ -30,10 +32,39 @@ pub struct Preview {
 }
 
 pub struct Shown {
-    pub effect: Effect,
+    pub painter: Painter,
     pub subject: Subject,
     pub scene: SceneKind,
     pub parameters: Vec<Parameter>,
+}
+
+pub enum Painter {
+    Effect(Effect),
+    /// A post stack that only our runtime can draw. One for the engine is an effect like any other.
+    Stack(PostStack),
+}
+
+impl Shown {
+    pub fn effect(&self) -> Option<&Effect> {
+        if let Painter::Effect(effect) = &self.painter { Some(effect) } else { None }
+    }
+
+    /// How many passes can be switched off. A stack's depend on each other.
+    pub fn passes(&self) -> u32 {
+        self.effect().map_or(0, |effect| effect.program().state().passes.len() as u32)
+    }
+
+    /// How many script values can be set by index.
+    pub fn capacity(&self) -> usize {
+        self.effect().map_or(0, |effect| effect.script_values().len())
+    }
+
+    fn reads(&self, sampler: &str) -> bool {
+        match &self.painter {
+            Painter::Effect(effect) => effect.program().uses(sampler),
+            Painter::Stack(stack) => sampler == "MainTex" || stack.texture_names().any(|name| name == sampler),
+        }
+    }
 }
 
 impl Preview {
@@ -55,47 +86,72 @@ impl Preview {
     }
 
     /// Replaces the effect on show, and picks its scene. After an error the old one stays.
-    pub fn show(&mut self, message: &fofx_client::Effect) -> Result<(), fofx_runtime::Error> {
+    pub fn show(&mut self, message: &fofx_client::Effect) -> Result<(), Error> {
+        let (painter, subject, scene) = match manifest_of(message, &message.path)? {
+            Some(Manifest::Stack(_)) => self.load_stack(message)?,
+            _ => self.load_effect(message)?,
+        };
+        self.shown = Some(Shown { painter, subject, scene, parameters: message.parameters.clone() });
+        Ok(())
+    }
+
+    fn load_effect(&self, message: &fofx_client::Effect) -> Result<(Painter, Subject, SceneKind), Error> {
         let baked = Baked::from_feed(message)?;
-        let subject = Subject::new(&baked, message.usage.parse().unwrap_or(Usage::QuadSprite));
+        let subject = Subject::new(message, &baked);
         let scene = self.settings.scene.filter(|scene| scene.suits(&subject)).unwrap_or(subject.best_scene);
         // Unlike a game, a preview follows an edit that changes the usage.
         let usage = scene.usage(&subject);
-        let program = match self.shown.as_ref().map(|shown| shown.effect.program()) {
-            Some(old) if old.usage() == usage => old.successor(&baked)?,
+        let program = match self.shown.as_ref().and_then(Shown::effect).map(Effect::program) {
+            Some(old) if old.usage() == usage && old.path() == baked.path => old.successor(&baked)?,
             _ => Program::new(&self.gpu, &baked, usage)?,
         };
-        for batch in self.scene(scene, &subject, 0.0).screen.iter().filter(|batch| batch.is_subject) {
+        for batch in self.studio.scene(scene, &subject, 0.0).screen.iter().filter(|batch| batch.is_subject) {
             program.prepare(TargetFormat::default(), batch.variant)?;
         }
-        self.shown =
-            Some(Shown { effect: Effect::new(program), subject, scene, parameters: message.parameters.clone() });
-        Ok(())
+        Ok((Painter::Effect(Effect::new(program)), subject, scene))
+    }
+
+    fn load_stack(&mut self, message: &fofx_client::Effect) -> Result<(Painter, Subject, SceneKind), Error> {
+        let (mut stack, subject) = (PostStack::load(&self.gpu, message, &message.path)?, Subject::runtime_stack());
+        // A stack makes its pipelines as it draws.
+        let scene = self.studio.scene(SceneKind::Map, &subject, shader_time(self.settings.time));
+        self.studio.draw_stack(&scene, &mut stack, self.settings.time)?;
+        Ok((Painter::Stack(stack), subject, SceneKind::Map))
     }
 
     /// Fails if a setting names something that the effect on show does not have.
     pub fn check_settings(&self) -> Result<()> {
         let Some(shown) = &self.shown else { return Ok(()) };
         if let Some(scene) = self.settings.scene {
-            ensure!(scene == shown.scene, "the effect's vertex inputs do not fit the {scene} scene");
+            ensure!(scene == shown.scene, "the effect cannot be drawn on the {scene} scene");
         }
-        let passes = 1..=shown.effect.program().state().passes.len() as u32;
         for pass in &self.settings.disabled_passes {
-            ensure!(passes.contains(pass), "there is no pass {pass}: the effect has {}", passes.end());
+            let count = shown.passes();
+            ensure!((1..=count).contains(pass), "there is no pass {pass} to switch off: the effect has {count}");
         }
-        self.settings.values.check(&shown.parameters, shown.effect.script_values().len())
+        for sampler in self.studio.given_samplers() {
+            let is_read = shown.reads(sampler) || sampler == "MainTex" && shown.reads("ModelTex0");
+            ensure!(is_read, "a texture was given for `{sampler}`, which the effect does not read");
+        }
+        self.settings.values.check(&shown.parameters, shown.capacity())
     }
 
     /// Draws a frame, if there is an effect on show. Equal settings give equal pixels, random values included.
-    pub fn draw(&mut self) -> Result<Option<&Texture>, fofx_runtime::Error> {
-        let Settings { time, values, .. } = &self.settings;
-        if let Some(Shown { effect, parameters, .. }) = &mut self.shown {
-            effect.start_frame(*time, &mut fastrand::Rng::with_seed(time.as_micros() as u64));
-            values.write(parameters, effect.script_values_mut());
+    pub fn draw(&mut self) -> Result<Option<&Texture>, Error> {
+        let Settings { time, values, disabled_passes, .. } = &self.settings;
+        let Some(Shown { painter, subject, scene, parameters }) = &mut self.shown else { return Ok(None) };
+        let scene = self.studio.scene(*scene, subject, shader_time(*time));
+        match painter {
+            Painter::Effect(effect) => {
+                effect.start_frame(*time, &mut fastrand::Rng::with_seed(time.as_micros() as u64));
+                values.write(parameters, effect.script_values_mut());
+                self.studio.draw(&scene, effect, disabled_passes)?;
+            }
+            Painter::Stack(stack) => {
+                parameters.iter().try_for_each(|parameter| stack.set(&parameter.name, values.of(parameter)))?;
+                self.studio.draw_stack(&scene, stack, *time)?;
+            }
         }
-        let Some(shown) = &self.shown else { return Ok(None) };
-        let scene = self.scene(shown.scene, &shown.subject, shown.effect.time());
-        self.studio.draw(&scene, &shown.effect, &self.settings.disabled_passes)?;
         Ok(Some(self.studio.screen()))
     }
 
@@ -105,8 +161,25 @@ impl Preview {
         let [width, height] = screen.size();
         Ok(RgbaImage::from_raw(width, height, screen.read(&self.gpu)?).context("the frame is cut short")?.convert())
     }
+}
 
-    fn scene(&self, kind: SceneKind, subject: &Subject, time: f32) -> Scene {
-        kind.scene(Setting { subject, time, given: self.studio.given().map(Texture::size) })
-    }
+/// Draws one frame with no window, and writes it to `file` as a PNG.
+pub fn write_png(
+    effect: &fofx_client::Effect,
+    settings: Settings,
+    textures: &[(String, RgbaImage)],
+    file: &Path,
+) -> Result<()> {
+    let mut preview = Preview::new(&Gpu::headless()?, settings, textures)?;
+    preview.show(effect)?;
+    preview.check_settings()?;
+    let written = preview.picture()?.save_with_format(file, ImageFormat::Png);
+    written.with_context(|| format!("cannot write {}", file.display()))
+}
+
+/// Reads a PNG file.
+pub fn read_texture(file: &Path) -> Result<RgbaImage> {
+    let bytes = std::fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
+    let image = image::load_from_memory_with_format(&bytes, ImageFormat::Png);
+    Ok(image.with_context(|| format!("cannot use {} as a texture, which must be a PNG", file.display()))?.into_rgba8())
 }

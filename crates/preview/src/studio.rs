@@ -2,19 +2,24 @@
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::time::Duration;
 
 use fofx_format::info::{PassInfo, StageSlots};
+use fofx_runtime::post::{PostFrame, PostStack};
 use fofx_runtime::{
     Baked, BakedPass, Draw, Effect, Error, Filter, Gpu, Limits, Program, Renderer, Target, TargetFormat, Texture,
     Usage, pixel_projection,
 };
+use glam::{Mat4, vec3};
 use image::RgbaImage;
 
 use crate::art::Picture;
-use crate::scene::{Batch, DEPTH, Image, Scene};
+use crate::scene::{DEPTH, FOCUS_Z, Image, Scene, SceneKind, Setting, Subject};
 
 const SCENERY_WGSL: &str = include_str!("scenery.wgsl");
 const BLACK: [f32; 4] = [0.0, 0.0, 0.0, 1.0];
+/// How far a post stack finds the middle of the map: where `dof` is sharp by default.
+const FOCUS_DISTANCE: f32 = 100.0;
 
 pub struct Studio {
     gpu: Gpu,
@@ -42,60 +47,100 @@ impl Studio {
         })
     }
 
-    /// The user's own `MainTex`.
-    pub fn given(&self) -> Option<&Texture> {
-        self.given.iter().find(|(sampler, _)| sampler == "MainTex").map(|(_, texture)| texture)
+    pub fn given_samplers(&self) -> impl Iterator<Item = &str> {
+        self.given.iter().map(|(sampler, _)| sampler.as_str())
     }
 
     pub fn screen(&self) -> &Texture {
         &self.screen.color
     }
 
+    pub fn scene(&self, kind: SceneKind, subject: &Subject, time: f32) -> Scene {
+        kind.scene(Setting { subject, time, given: given_for(&self.given, "MainTex").map(Texture::size) })
+    }
+
     pub fn draw(&mut self, scene: &Scene, subject: &Effect, disabled_passes: &[u32]) -> Result<(), Error> {
-        self.make_room(scene, subject)?;
-        let given = self.given().cloned();
+        let drawn = self.record(scene, Some((subject, disabled_passes)));
+        self.renderer.submit().and(drawn)
+    }
+
+    /// Draws the scene's world, and then the stack from there to the screen.
+    pub fn draw_stack(&mut self, scene: &Scene, stack: &mut PostStack, elapsed: Duration) -> Result<(), Error> {
+        let drawn = self.record(scene, None);
+        self.renderer.submit().and(drawn)?;
+        let mut world = self.world.clone();
+        if stack.wants_linear_scene() {
+            world.color = self.world_as_linear_light()?;
+        }
+        let names: Vec<String> = stack.texture_names().map(str::to_owned).collect();
+        for (sampler, texture) in self.given.iter().filter(|(sampler, _)| names.contains(sampler)) {
+            stack.set_texture(sampler, texture)?;
+        }
+        let view = Mat4::from_scale(vec3(1.0, 1.0, FOCUS_DISTANCE / -FOCUS_Z));
+        let projection = pixel_projection(scene.size, DEPTH) * view.inverse();
+        let frame = PostFrame { elapsed, view, projection, ..PostFrame::default() };
+        let drawn = stack.draw(&mut self.renderer, &world, &self.screen, &frame);
+        self.renderer.submit().and(drawn)
+    }
+
+    /// A copy in a format that is decoded when it is sampled.
+    fn world_as_linear_light(&self) -> Result<Texture, Error> {
+        let world = &self.world.color;
+        let copy = Texture::new(&self.gpu, world.size(), wgpu::TextureFormat::Rgba8UnormSrgb, Filter::Linear)?;
+        let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
+        encoder.copy_texture_to_texture(world.raw().as_image_copy(), copy.raw().as_image_copy(), world.raw().size());
+        self.gpu.queue.submit([encoder.finish()]);
+        Ok(copy)
+    }
+
+    /// With no subject, only the scenery is drawn.
+    fn record(&mut self, scene: &Scene, subject: Option<(&Effect, &[u32])>) -> Result<(), Error> {
+        self.make_room(scene, |sampler| subject.is_some_and(|(effect, _)| effect.program().uses(sampler)))?;
         let texture = |image: Image| match image {
             Image::Painted(picture) => self.pictures.get(&picture),
             Image::World => Some(&self.world.color),
-            Image::Given => given.as_ref(),
+            Image::Given => given_for(&self.given, "MainTex"),
         };
-        let mut draw_all = |target: &Target, batches: &[Batch]| {
+        for (target, batches) in [(&self.world, &scene.world), (&self.screen, &scene.screen)] {
             let mut canvas = self.renderer.begin(target, Some(BLACK));
             canvas.projection = pixel_projection(scene.size, DEPTH);
-            batches.iter().try_for_each(|batch| {
-                let others = self.given.iter().filter(|(sampler, _)| batch.is_subject && sampler != "MainTex");
+            for batch in batches {
+                let painter = if batch.is_subject { subject } else { Some((&self.scenery, &[][..])) };
+                let Some((effect, disabled_passes)) = painter else { continue };
+                let others = self.given.iter().filter(|(sampler, _)| sampler != "MainTex");
                 let own = batch.textures.iter().filter_map(|&(sampler, image)| Some((sampler, texture(image)?)));
                 let draw = Draw {
                     textures: &others.map(|(sampler, texture)| (&**sampler, texture)).chain(own).collect::<Vec<_>>(),
                     blocks: &batch.blocks.iter().map(|(name, bytes)| (*name, &bytes[..])).collect::<Vec<_>>(),
                     variant: batch.variant,
-                    disabled_passes: if batch.is_subject { disabled_passes } else { &[] },
+                    disabled_passes,
                     ..Draw::new(batch.geometry())
                 };
-                canvas.draw(if batch.is_subject { subject } else { &self.scenery }, &draw)
-            })
-        };
-        let drawn = draw_all(&self.world, &scene.world).and_then(|()| draw_all(&self.screen, &scene.screen));
-        self.renderer.submit().and(drawn)
-    }
-
-    /// Sizes the targets, and paints those of the scene's pictures that will be read.
-    fn make_room(&mut self, scene: &Scene, subject: &Effect) -> Result<(), Error> {
-        for target in [&mut self.world, &mut self.screen].into_iter().filter(|it| it.color.size() != scene.size) {
-            *target = Target::new(&self.gpu, scene.size, TargetFormat::default())?;
-        }
-        for batch in scene.world.iter().chain(&scene.screen) {
-            for &(sampler, image) in &batch.textures {
-                if let Image::Painted(picture) = image
-                    && let Entry::Vacant(entry) = self.pictures.entry(picture)
-                    && (sampler == "MainTex" || subject.program().uses(sampler))
-                {
-                    entry.insert(upload(&self.gpu, &picture.paint())?);
-                }
+                canvas.draw(effect, &draw)?;
             }
         }
         Ok(())
     }
+
+    /// Sizes the targets, and paints those of the scene's pictures that will be read.
+    fn make_room(&mut self, scene: &Scene, is_read: impl Fn(&str) -> bool) -> Result<(), Error> {
+        for target in [&mut self.world, &mut self.screen].into_iter().filter(|it| it.color.size() != scene.size) {
+            *target = Target::new(&self.gpu, scene.size, TargetFormat::default())?;
+        }
+        for &(sampler, image) in scene.world.iter().chain(&scene.screen).flat_map(|batch| &batch.textures) {
+            if let Image::Painted(picture) = image
+                && let Entry::Vacant(entry) = self.pictures.entry(picture)
+                && (sampler == "MainTex" || is_read(sampler))
+            {
+                entry.insert(upload(&self.gpu, &picture.paint())?);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn given_for<'a>(given: &'a [(String, Texture)], sampler: &str) -> Option<&'a Texture> {
+    given.iter().find(|(name, _)| name == sampler).map(|(_, texture)| texture)
 }
 
 fn upload(gpu: &Gpu, image: &RgbaImage) -> Result<Texture, Error> {

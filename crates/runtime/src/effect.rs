@@ -7,6 +7,11 @@ use crate::{Baked, Error, Program};
 /// Shader time wraps at this many seconds, before an `f32` loses its milliseconds.
 pub const TIME_PERIOD: f64 = 8192.0;
 
+/// What `TimeBuf` holds, `elapsed` after the epoch.
+pub fn shader_time(elapsed: Duration) -> f32 {
+    (elapsed.as_secs_f64() % TIME_PERIOD) as f32
+}
+
 #[derive(Debug)]
 pub struct Effect {
     program: Program,
@@ -35,7 +40,7 @@ impl Effect {
 
     /// Sets `TimeBuf` and `RandomValueBuf` for a frame that is `elapsed` after the epoch.
     pub fn start_frame(&mut self, elapsed: Duration, random: &mut fastrand::Rng) {
-        self.time = (elapsed.as_secs_f64() % TIME_PERIOD) as f32;
+        self.time = shader_time(elapsed);
         self.random = std::array::from_fn(|_| random.u32(..100_000) as f32 / 100_000.0);
     }
 

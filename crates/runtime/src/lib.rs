@@ -43,7 +43,7 @@ mod texture;
 pub use baked::{Baked, BakedPass, Folders, Source};
 pub use canvas::{Canvas, pixel_projection};
 pub use draw::Draw;
-pub use effect::{Effect, TIME_PERIOD};
+pub use effect::{Effect, TIME_PERIOD, shader_time};
 pub use error::Error;
 pub use fofx_authoring::manifest::Manifest;
 pub use fofx_format::{Limits, Usage};

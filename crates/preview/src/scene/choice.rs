@@ -2,7 +2,7 @@
 
 use fofx_format::state::{BlendFactor, PassState};
 use fofx_runtime::wgpu::naga::{self, Binding, Expression, Statement};
-use fofx_runtime::{Baked, Limits, Usage};
+use fofx_runtime::{Baked, Limits, Source, Usage};
 
 use super::SceneKind;
 
@@ -12,6 +12,7 @@ pub struct Subject {
     pub usage: Usage,
     pub limits: Limits,
     pub best_scene: SceneKind,
+    pub(super) is_stack: bool,
     pub(super) can_cull: bool,
     pub(super) reads_background: bool,
     /// It places coordinates in the atlas itself.
@@ -21,7 +22,24 @@ pub struct Subject {
 }
 
 impl Subject {
-    pub fn new(baked: &Baked, usage: Usage) -> Subject {
+    pub fn runtime_stack() -> Subject {
+        Subject {
+            usage: Usage::QuadSprite,
+            limits: Limits::default(),
+            best_scene: SceneKind::Map,
+            is_stack: true,
+            can_cull: false,
+            reads_background: false,
+            reads_border: false,
+            is_contour: false,
+        }
+    }
+
+    pub fn new(message: &fofx_client::Effect, baked: &Baked) -> Subject {
+        let usage = message.usage.parse().unwrap_or(Usage::QuadSprite);
+        let source = message.read(&message.path, &message.path).unwrap_or_default();
+        let mark = String::from_utf8_lossy(source.split(|&byte| byte == b'\n').next().unwrap_or_default());
+        let is_stack = fofx_authoring::is_generated(&source) && mark.to_lowercase().contains(".fopost");
         let name = baked.path.rsplit('/').next().unwrap_or_default().to_lowercase();
         let is_named = |words: &[&str]| words.iter().any(|word| name.contains(word));
         let uses = |names: &[&str]| names.iter().any(|name| baked.uses(name));
@@ -32,6 +50,7 @@ impl Subject {
         let multiplies = any_pass(|pass| pass.source_factor == BlendFactor::DstColor);
 
         let best_scene = match usage {
+            _ if is_stack => SceneKind::Map,
             Usage::Model if uses(&["ModelBuf"]) || !is_particle => SceneKind::Model,
             Usage::Primitive => SceneKind::Primitives,
             Usage::ImGui => SceneKind::Interface,
@@ -50,6 +69,7 @@ impl Subject {
             usage,
             limits: baked.limits,
             best_scene,
+            is_stack,
             can_cull: baked.state.cull_variants,
             reads_background: uses(&["BackgroundTex"]),
             reads_border: uses(&["SpriteBorderBuf"]),

@@ -2,7 +2,7 @@
 
 use fofx_runtime::{Vertex2D, blocks};
 
-use super::{Batch, DEPTH, Image, Scene, Setting};
+use super::{Batch, DEPTH, FOCUS_Z, Image, Scene, Setting};
 use crate::art::{Picture, SIZE, Sprite, glyph_uv};
 
 const ATLAS: Image = Image::Painted(Picture::Atlas);
@@ -103,17 +103,18 @@ pub fn map(scene: &mut Scene, setting: Setting) {
     match setting.given {
         Some(size) => {
             scene.size = size;
-            scene.world.push(cover(false, size, Image::Given, WHITE));
+            let picture = at_depth([0.0, 0.0, size[0] as f32, size[1] as f32], WHOLE, FOCUS_Z, WHITE);
+            scene.world.push(Batch::quad(false, picture, Image::Given));
         }
         None => village(&mut scene.world, setting.time, 255),
     }
-    scene.screen.push(cover(true, scene.size, setting.given.map_or(Image::World, |_| Image::Given), WHITE));
+    scene.screen.push(cover(scene.size, setting.given.map_or(Image::World, |_| Image::Given)));
 }
 
 /// Lays `picture` over a map whose light is `daylight`.
 pub fn overlay(scene: &mut Scene, setting: Setting, picture: Picture, daylight: u8) {
     village(&mut scene.screen, setting.time, daylight);
-    scene.screen.push(cover(true, SIZE, setting.given.map_or(Image::Painted(picture), |_| Image::Given), WHITE));
+    scene.screen.push(cover(SIZE, setting.given.map_or(Image::Painted(picture), |_| Image::Given)));
 }
 
 /// The ground, which recedes towards the top of the screen and lies behind anything near zero.
@@ -162,13 +163,18 @@ fn scenery((sprite, foot, height): Standing, z: f32) -> Batch {
 }
 
 fn upright(sprite: Sprite, place: [f32; 4], z: f32, color: [u8; 4]) -> Batch {
-    let mut corners = Vertex2D::quad(place, sprite.uv(), color);
-    corners.iter_mut().for_each(|corner| corner.position[2] = z);
-    Batch::quad(false, corners, ATLAS)
+    Batch::quad(false, at_depth(place, sprite.uv(), z, color), ATLAS)
 }
 
-fn cover(is_subject: bool, [width, height]: [u32; 2], image: Image, color: [u8; 4]) -> Batch {
-    Batch::quad(is_subject, Vertex2D::quad([0.0, 0.0, width as f32, height as f32], WHOLE, color), image)
+fn at_depth(place: [f32; 4], uv: [f32; 4], z: f32, color: [u8; 4]) -> [Vertex2D; 4] {
+    let mut corners = Vertex2D::quad(place, uv, color);
+    corners.iter_mut().for_each(|corner| corner.position[2] = z);
+    corners
+}
+
+/// The effect on show, over the whole screen.
+fn cover([width, height]: [u32; 2], image: Image) -> Batch {
+    Batch::quad(true, Vertex2D::quad([0.0, 0.0, width as f32, height as f32], WHOLE, WHITE), image)
 }
 
 fn standing([x, y]: [f32; 2], [width, height]: [f32; 2]) -> [f32; 4] {

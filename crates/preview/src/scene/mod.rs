@@ -15,6 +15,8 @@ pub use choice::Subject;
 
 /// `z` runs from minus this, the farthest, to plus this. The effect's own geometry is near zero.
 pub const DEPTH: f32 = 1000.0;
+/// The `z` of the map's walking critter.
+pub const FOCUS_Z: f32 = -400.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantArray, VariantNames)]
 #[strum(serialize_all = "lowercase")]
@@ -89,9 +91,13 @@ impl SceneKind {
         }
     }
 
-    /// Whether the effect's vertex inputs allow this scene.
+    /// Whether the effect can be drawn on this scene at all.
     pub fn suits(self, subject: &Subject) -> bool {
-        self != if subject.usage == Usage::Model { SceneKind::Primitives } else { SceneKind::Model }
+        match subject.usage {
+            _ if subject.is_stack => self == SceneKind::Map,
+            Usage::Model => self != SceneKind::Primitives,
+            _ => self != SceneKind::Model,
+        }
     }
 
     pub fn scene(self, setting: Setting) -> Scene {
