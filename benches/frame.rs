@@ -1,0 +1,161 @@
+//! From a save to the frame that shows it, through the real daemon and the preview; and the CPU cost of a draw.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use fofx_client::{Client, Event, Options};
+use fofx_preview::{Family, Follower, Preview, Settings};
+use fofx_runtime::*;
+
+const SAVES: usize = 60;
+const SPRITES: usize = 10_000;
+const FRAME_AT_60_HZ: Duration = Duration::from_nanos(16_666_667);
+
+fn main() -> Result<()> {
+    let gpu = Gpu::headless()?;
+    println!("On {}. Medians, with the slowest in brackets.", gpu.device.adapter_info().name);
+    for others in [0, 1000] {
+        let project = tempfile::tempdir()?;
+        for index in 0..others {
+            fs::write(project.path().join(format!("Other{index}.fofx")), effect(index as f32))?;
+        }
+        fs::write(project.path().join("Saved.fofx"), effect(1.0))?;
+        fofxd(project.path(), &["start"])?;
+        println!("\nSave to new frame, in a project of {}:", others + 1);
+        let measured = saves(&gpu, project.path());
+        fofxd(project.path(), &["stop"])?;
+        measured?;
+    }
+    draws(&gpu)
+}
+
+fn effect(gain: f32) -> String {
+    format!(
+        "[Effect]
+[VertexShader]
+layout(set = 0, binding = 0, std140) uniform ProjBuf {{ mat4 ProjMatrix; }};
+layout(location = 0) in vec3 InPosition;
+layout(location = 1) in vec4 InColor;
+layout(location = 2) in vec2 InUv;
+layout(location = 0) out vec4 Color;
+layout(location = 1) out vec2 Uv;
+void main() {{ gl_Position = ProjMatrix * vec4(InPosition, 1.0); Color = InColor; Uv = InUv; }}
+[FragmentShader]
+layout(set = 1, binding = 0) uniform sampler2D MainTex;
+layout(set = 0, binding = 1, std140) uniform SpriteBorderBuf {{ vec4 SpriteBorder; }};
+layout(location = 0) in vec4 Color;
+layout(location = 1) in vec2 Uv;
+layout(location = 0) out vec4 FragColor;
+void main() {{
+    FragColor = texture(MainTex, clamp(Uv, SpriteBorder.xy, SpriteBorder.zw)) * Color;
+    FragColor.rgb *= {gain:?};
+    if (FragColor.a < 0.004) discard;
+}}
+"
+    )
+}
+
+fn fofxd(project: &Path, arguments: &[&str]) -> Result<()> {
+    let output = Command::new(env!("CARGO_BIN_EXE_fofxd")).args(arguments).current_dir(project).output()?;
+    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    Ok(())
+}
+
+fn timed<T>(work: impl FnOnce() -> Result<T>) -> Result<(Duration, T)> {
+    let start = Instant::now();
+    work().map(|value| (start.elapsed(), value))
+}
+
+fn summary(times: impl Iterator<Item = Duration>) -> (Duration, Duration) {
+    let mut times: Vec<_> = times.collect();
+    times.sort();
+    (times[times.len() / 2], times[times.len() - 1])
+}
+
+fn saves(gpu: &Gpu, project: &Path) -> Result<()> {
+    let client =
+        Client::connect(Options { project: project.into(), name: "bench".into(), flavors: vec!["wgsl".into()] });
+    let family = Family { source: "Saved.fofx".into() };
+    let mut follower = Follower::new(client, Preview::new(gpu, Settings::default(), &[])?, family);
+    let next = |follower: &Follower| follower.client.wait(Duration::from_secs(60)).context("the feed fell silent");
+    let frame = |follower: &mut Follower| -> Result<()> { Ok(follower.preview.draw().and_then(|_| gpu.finish())?) };
+    loop {
+        match next(&follower)? {
+            Event::Synced(_) => break,
+            event => _ = follower.handle(event),
+        }
+    }
+    fofxd(project, &["status", "--wait"])?;
+
+    let mut picture = follower.preview.picture()?;
+    let mut rows = Vec::new();
+    for save in 0..SAVES {
+        // No cache, the driver's on disk included, has seen this text.
+        let text = effect(1.0 + (save % 2) as f32 + fastrand::f32() / 2.0);
+        let (feed, event) =
+            timed(|| fs::write(project.join("Saved.fofx"), text).map_err(Into::into).and_then(|()| next(&follower)))?;
+        let (swap, is_shown) = timed(|| Ok(follower.handle(event)))?;
+        let (first, ()) = timed(|| frame(&mut follower))?;
+        let (steady, ()) = timed(|| frame(&mut follower))?;
+        let before = std::mem::replace(&mut picture, follower.preview.picture()?);
+        ensure!(is_shown && before != picture, "the save did not reach the frame: {:?}", follower.problems());
+        rows.push([feed, swap, steady, feed + swap + steady, first.saturating_sub(steady), feed + swap + first]);
+    }
+    let labels = [
+        "save until the client holds the wgsl",
+        "swap, with the new pipeline",
+        "drawing one frame",
+        "those three together",
+        "the driver's compile in the first draw",
+        "save to finished frame",
+    ];
+    for (column, label) in labels.into_iter().enumerate() {
+        let (median, slowest) = summary(rows.iter().map(|row| row[column]));
+        let frames = median.div_duration_f64(FRAME_AT_60_HZ);
+        println!("  {label:<40}{median:>10.2?} ({slowest:.2?}), {frames:.2} of a 60 Hz frame");
+    }
+    Ok(())
+}
+
+fn draws(gpu: &Gpu) -> Result<()> {
+    let project = tempfile::tempdir()?;
+    fs::write(project.path().join("Sprite.fofx"), effect(2.0))?;
+    fofxd(project.path(), &["bake", "--flavors", "wgsl"])?;
+    let mut runtime = Runtime::new(gpu, Config::default(), Folders(vec![project.path().join("Baking")]));
+    let sprite = runtime.load_effect(Usage::QuadSprite, "Sprite.fofx")?;
+    let target = Target::new(gpu, [128, 128], TargetFormat::default())?;
+    let image = || Texture::from_rgba(gpu, [1, 1], &[255; 4], Filter::Linear);
+    let (mut renderer, images) = (Renderer::new(gpu), [image()?, image()?]);
+
+    println!("\nCPU time for each of {SPRITES} sprites:");
+    for (label, blocks, textures) in
+        [("alike", 1, 1), ("each with its own block", SPRITES, 1), ("own block and texture", SPRITES, 2)]
+    {
+        let mut frame = || -> Result<[Duration; 2]> {
+            let (record, ()) = timed(|| {
+                let mut canvas = renderer.begin(&target, Some([0.0; 4]));
+                (0..SPRITES).try_for_each(|index| {
+                    let (x, y) = ((index % 128) as f32, (index / 128) as f32);
+                    let corners = Vertex2D::quad([x, y, x + 1.0, y + 1.0], [0.0; 4], [255; 4]);
+                    let border = [0.0, 0.0, 1.0, (index % blocks) as f32];
+                    let draw = Draw {
+                        textures: &[("MainTex", &images[index % textures])],
+                        blocks: &[("SpriteBorderBuf", bytemuck::bytes_of(&border))],
+                        ..Draw::new(Geometry::new(&corners, &QUAD_INDICES))
+                    };
+                    Ok(canvas.draw(runtime.effect(sprite), &draw)?)
+                })
+            })?;
+            let (submit, _) = timed(|| Ok(renderer.submit()?))?;
+            gpu.finish()?;
+            Ok([record, submit].map(|time| time / SPRITES as u32))
+        };
+        let frames = (0..21).map(|_| frame()).collect::<Result<Vec<_>>>()?;
+        let [record, submit] = [0, 1].map(|column| summary(frames.iter().map(|frame| frame[column])).0);
+        println!("  {label:<40}{record:>10.0?} to record, {submit:.0?} to submit");
+    }
+    Ok(())
+}
