@@ -105,6 +105,8 @@ pub struct InputLayout {
     pub offset: usize,
     /// The material's value.
     pub value: Vec<f32>,
+    /// The engine's sampler or block that its `from` names, and the index of each of its floats in that block.
+    pub from: Option<(String, Vec<usize>)>,
 }
 
 impl InputLayout {

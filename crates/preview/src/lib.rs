@@ -3,6 +3,7 @@
 pub mod art;
 mod controls;
 mod follow;
+mod material;
 mod preview;
 pub mod scene;
 mod studio;

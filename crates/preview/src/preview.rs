@@ -5,11 +5,13 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use fofx_client::Parameter;
+use fofx_runtime::definition::Material;
 use fofx_runtime::post::PostStack;
 use fofx_runtime::{Baked, Effect, Error, Gpu, Manifest, Program, TargetFormat, Texture, manifest_of, shader_time};
 use image::buffer::ConvertBuffer;
 use image::{ImageFormat, RgbImage, RgbaImage};
 
+use crate::material::Dressed;
 use crate::scene::{SceneKind, Subject};
 use crate::studio::Studio;
 use crate::values::Values;
@@ -42,6 +44,8 @@ pub enum Painter {
     Effect(Effect),
     /// A post stack that only our runtime can draw. One for the engine is an effect like any other.
     Stack(PostStack),
+    /// Likewise for a material.
+    Material(Dressed),
 }
 
 impl Shown {
@@ -63,6 +67,7 @@ impl Shown {
         match &self.painter {
             Painter::Effect(effect) => effect.program().uses(sampler),
             Painter::Stack(stack) => sampler == "MainTex" || stack.texture_names().any(|name| name == sampler),
+            Painter::Material(material) => material.reads(sampler),
         }
     }
 }
@@ -89,7 +94,8 @@ impl Preview {
     pub fn show(&mut self, message: &fofx_client::Effect) -> Result<(), Error> {
         let (painter, subject, scene) = match manifest_of(message, &message.path)? {
             Some(Manifest::Stack(_)) => self.load_stack(message)?,
-            _ => self.load_effect(message)?,
+            Some(Manifest::Material(_)) => self.load_material(message)?,
+            None => self.load_effect(message)?,
         };
         self.shown = Some(Shown { painter, subject, scene, parameters: message.parameters.clone() });
         Ok(())
@@ -117,6 +123,14 @@ impl Preview {
         let scene = self.studio.scene(SceneKind::Map, &subject, shader_time(self.settings.time));
         self.studio.draw_stack(&scene, &mut stack, self.settings.time)?;
         Ok((Painter::Stack(stack), subject, SceneKind::Map))
+    }
+
+    fn load_material(&self, message: &fofx_client::Effect) -> Result<(Painter, Subject, SceneKind), Error> {
+        let material = Material::load(&self.gpu, message, &message.path, TargetFormat::default())?;
+        let subject = Subject::runtime_material(material.usage());
+        let fits = |scene: &SceneKind| scene.suits(&subject);
+        let scene = self.settings.scene.filter(fits).unwrap_or(subject.best_scene);
+        Ok((Painter::Material(Dressed::new(material)), subject, scene))
     }
 
     /// Fails if a setting names something that the effect on show does not have.
@@ -150,6 +164,11 @@ impl Preview {
             Painter::Stack(stack) => {
                 parameters.iter().try_for_each(|parameter| stack.set(&parameter.name, values.of(parameter)))?;
                 self.studio.draw_stack(&scene, stack, *time)?;
+            }
+            Painter::Material(material) => {
+                parameters.iter().try_for_each(|parameter| material.set(&parameter.name, values.of(parameter)))?;
+                material.time = shader_time(*time);
+                self.studio.draw_material(&scene, material)?;
             }
         }
         Ok(Some(self.studio.screen()))

@@ -7,13 +7,14 @@ use std::time::Duration;
 use fofx_format::info::{PassInfo, StageSlots};
 use fofx_runtime::post::{PostFrame, PostStack};
 use fofx_runtime::{
-    Baked, BakedPass, Draw, Effect, Error, Filter, Gpu, Limits, Program, Renderer, Target, TargetFormat, Texture,
-    Usage, pixel_projection,
+    Baked, BakedPass, Canvas, Draw, Effect, Error, Filter, Gpu, Limits, Program, Renderer, Target, TargetFormat,
+    Texture, Usage, pixel_projection,
 };
 use glam::{Mat4, vec3};
 use image::RgbaImage;
 
 use crate::art::Picture;
+use crate::material::Dressed;
 use crate::scene::{DEPTH, FOCUS_Z, Image, Scene, SceneKind, Setting, Subject};
 
 const SCENERY_WGSL: &str = include_str!("scenery.wgsl");
@@ -60,13 +61,19 @@ impl Studio {
     }
 
     pub fn draw(&mut self, scene: &Scene, subject: &Effect, disabled_passes: &[u32]) -> Result<(), Error> {
-        let drawn = self.record(scene, Some((subject, disabled_passes)));
+        let paint = |canvas: &mut Canvas, draw: Draw| canvas.draw(subject, &Draw { disabled_passes, ..draw });
+        let drawn = self.record(scene, |sampler| subject.program().uses(sampler), paint);
+        self.renderer.submit().and(drawn)
+    }
+
+    pub fn draw_material(&mut self, scene: &Scene, subject: &Dressed) -> Result<(), Error> {
+        let drawn = self.record(scene, |sampler| subject.reads(sampler), |canvas, draw| subject.draw(canvas, &draw));
         self.renderer.submit().and(drawn)
     }
 
     /// Draws the scene's world, and then the stack from there to the screen.
     pub fn draw_stack(&mut self, scene: &Scene, stack: &mut PostStack, elapsed: Duration) -> Result<(), Error> {
-        let drawn = self.record(scene, None);
+        let drawn = self.record(scene, |_| false, |_, _| Ok(()));
         self.renderer.submit().and(drawn)?;
         let mut world = self.world.clone();
         if stack.wants_linear_scene() {
@@ -93,9 +100,14 @@ impl Studio {
         Ok(copy)
     }
 
-    /// With no subject, only the scenery is drawn.
-    fn record(&mut self, scene: &Scene, subject: Option<(&Effect, &[u32])>) -> Result<(), Error> {
-        self.make_room(scene, |sampler| subject.is_some_and(|(effect, _)| effect.program().uses(sampler)))?;
+    /// Draws the scenery, and hands the subject's draws to `paint`.
+    fn record(
+        &mut self,
+        scene: &Scene,
+        is_read: impl Fn(&str) -> bool,
+        paint: impl Fn(&mut Canvas, Draw) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        self.make_room(scene, is_read)?;
         let texture = |image: Image| match image {
             Image::Painted(picture) => self.pictures.get(&picture),
             Image::World => Some(&self.world.color),
@@ -105,18 +117,15 @@ impl Studio {
             let mut canvas = self.renderer.begin(target, Some(BLACK));
             canvas.projection = pixel_projection(scene.size, DEPTH);
             for batch in batches {
-                let painter = if batch.is_subject { subject } else { Some((&self.scenery, &[][..])) };
-                let Some((effect, disabled_passes)) = painter else { continue };
                 let others = self.given.iter().filter(|(sampler, _)| sampler != "MainTex");
                 let own = batch.textures.iter().filter_map(|&(sampler, image)| Some((sampler, texture(image)?)));
                 let draw = Draw {
                     textures: &others.map(|(sampler, texture)| (&**sampler, texture)).chain(own).collect::<Vec<_>>(),
                     blocks: &batch.blocks.iter().map(|(name, bytes)| (*name, &bytes[..])).collect::<Vec<_>>(),
                     variant: batch.variant,
-                    disabled_passes,
                     ..Draw::new(batch.geometry())
                 };
-                canvas.draw(effect, &draw)?;
+                if batch.is_subject { paint(&mut canvas, draw) } else { canvas.draw(&self.scenery, &draw) }?;
             }
         }
         Ok(())

@@ -74,7 +74,7 @@ pub fn plan(definition: &Definition, implementations: &dyn Implementations, limi
             Some(Err(fault)) => draft.faults.push(fault),
             None => {}
         }
-        effects.push(draft);
+        effects.push(Draft { parameters: look.live, ..draft });
     }
     if effects.is_empty() {
         effects.push(draft(

@@ -72,13 +72,14 @@ pub fn candidate(linked: &Linked, look: &Look) -> Result<Candidate, Fault> {
 
 /// By the rules of std140, under which no value but a matrix crosses from one `vec4` into the next.
 fn layouts(linked: &Linked, look: &Look) -> Vec<GroupLayout> {
-    let mut values = look.values.iter().cloned();
+    let mut values = look.values.iter().cloned().zip(&linked.inputs);
     let layout = |group: &super::contract::Group| {
         let mut floats: usize = 0;
-        let inputs = group.inputs.iter().zip(&mut values).map(|(input, value)| {
+        let inputs = group.inputs.iter().zip(&mut values).map(|(input, (value, (_, supply)))| {
             let offset = floats.next_multiple_of(value.len().next_power_of_two().min(4));
             floats = offset + value.len();
-            InputLayout { name: input.name.clone(), ty: input.ty, offset, value }
+            let from = supply.as_ref().map(|supply| supply.place(&LIMITS));
+            InputLayout { name: input.name.clone(), ty: input.ty, offset, value, from }
         });
         let inputs = inputs.collect();
         GroupLayout { name: group.name.text.clone(), floats: floats.next_multiple_of(4), inputs }

@@ -76,6 +76,23 @@ impl Supply {
             }
         }
     }
+
+    /// The sampler's or the block's name, and the index of each selected float in the block.
+    pub fn place(&self, limits: &Limits) -> (String, Vec<usize>) {
+        let (block, member, suffix) = match self {
+            Supply::Sampler(name) => return (name.clone(), Vec::new()),
+            Supply::Member { block, member, suffix } => (block, *member, suffix),
+        };
+        let (index, swizzle) = suffix.split_once('.').unwrap_or((suffix, ""));
+        let width = if block.members[member].is_matrix { 16 } else { 4 };
+        let before: u32 = block.members[..member].iter().map(|earlier| earlier.size(limits) / 4).sum();
+        let first = before as usize + width * index.trim_matches(['[', ']']).parse().unwrap_or(0);
+        let lanes: Vec<usize> = match swizzle {
+            "" => (0..width).collect(),
+            _ => swizzle.chars().filter_map(|letter| Some("xyzwrgba".find(letter)? % 4)).collect(),
+        };
+        (block.name.to_owned(), lanes.iter().map(|lane| first + lane).collect())
+    }
 }
 
 fn selected_type(member: &Member, suffix: &str, limits: &Limits) -> Option<&'static str> {

@@ -35,6 +35,16 @@ impl Subject {
         }
     }
 
+    pub fn runtime_material(usage: Usage) -> Subject {
+        let best_scene = match usage {
+            Usage::ImGui => SceneKind::Interface,
+            Usage::QuadSprite => SceneKind::Sprites,
+            Usage::Primitive => SceneKind::Primitives,
+            Usage::Model => SceneKind::Model,
+        };
+        Subject { usage, best_scene, is_stack: false, ..Subject::runtime_stack() }
+    }
+
     pub fn new(message: &fofx_client::Effect, baked: &Baked) -> Subject {
         let usage = message.usage.parse().unwrap_or(Usage::QuadSprite);
         let source = message.read(&message.path, &message.path).unwrap_or_default();
