@@ -74,6 +74,7 @@ pub enum Code {
     SharedBinding,
     BindingRange,
     VaryingGap,
+    WideVertexInput,
     VertexSampler,
     UnknownSampler,
     BlockLayout,
@@ -81,6 +82,7 @@ pub enum Code {
     MissingVariants,
     HlslIntrinsic,
     HiddenFile,
+    SkippedInput,
     UnreadInput,
     Resampling,
 }

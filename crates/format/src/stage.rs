@@ -11,6 +11,8 @@ pub struct StageText {
     pub glsl: String,
     /// The header of the stage's own section.
     pub header: Span,
+    /// Whether that section names no pass, and so serves every pass that has none of its own.
+    pub is_fallback: bool,
     /// The text of `[ShaderCommon]` and of the stage's own section.
     bodies: Vec<Span>,
     /// Where each line after the prelude came from.
@@ -42,7 +44,8 @@ impl StageText {
         }
         let bodies = sections().filter_map(|section| Some(section.lines.first()?.span.to(section.lines.last()?.span)));
         let prelude_lines = prelude.lines().count() as u32;
-        StageText { kind, glsl, header: own.header, bodies: bodies.collect(), origins, prelude_lines }
+        let is_fallback = own.name == kind.section_name();
+        StageText { kind, glsl, header: own.header, is_fallback, bodies: bodies.collect(), origins, prelude_lines }
     }
 
     /// Where the compiler's 1-based `line` was written. A line past the end, where a missing brace is noticed, is the last.
@@ -51,6 +54,11 @@ impl StageText {
             Some(index) => *self.origins.get(index as usize).or(self.origins.last()).unwrap_or(&self.header),
             None => self.header,
         }
+    }
+
+    /// Whether `span` lies in the stage's own section.
+    pub fn is_own(&self, span: Span) -> bool {
+        self.bodies.last().is_some_and(|body| body.start <= span.start && span.end <= body.end)
     }
 
     /// The stage's tokens, as slices of `file`, the text that it was parsed from.

@@ -5,6 +5,7 @@ use std::str::FromStr;
 use strum::{Display, EnumString, VariantNames};
 
 use crate::diagnostic::closest;
+use crate::engine::Block;
 use crate::sections::{Entry, Section};
 use crate::{Code, Diagnostic, Limits, value};
 
@@ -242,7 +243,8 @@ impl<'a> Reader<'a> {
 
     fn report_unused(&mut self, pass_count: u32) {
         let names: Vec<&str> = KEYS.iter().map(|key| key.name).collect();
-        for (entry, _) in self.entries.iter().zip(&self.used).filter(|(e, used)| !**used && !e.key.starts_with("//")) {
+        for (entry, _) in self.entries.iter().zip(&self.used).filter(|(entry, used)| !**used && !is_remark(&entry.key))
+        {
             let ignored = |reason: &str| {
                 Diagnostic::new(
                     Code::IgnoredKey,
@@ -291,6 +293,11 @@ fn engine_spelling(word: &str, known: &[&'static str]) -> Option<&'static str> {
         other => other,
     };
     known.iter().copied().find(|name| name.eq_ignore_ascii_case(plain))
+}
+
+/// A key that was plainly not meant to set anything. Stock effects note the blocks that they use in this way.
+fn is_remark(key: &str) -> bool {
+    key.starts_with("//") || Block::named(key).is_some()
 }
 
 fn comment_help(entry: &Entry) -> Option<&'static str> {

@@ -1,0 +1,69 @@
+//! Pure functions: a stage's text to SPIR-V, reflection, checks and flavors.
+
+pub mod checks;
+mod cross;
+pub mod direct3d;
+mod finding;
+mod glslang;
+mod glslang_log;
+mod reflect;
+pub mod reflection;
+pub mod sdl;
+mod spirv;
+mod wgsl;
+
+use bytes::Bytes;
+use fofx_format::{Code, Flavor, StageKind};
+use serde::{Deserialize, Serialize};
+
+pub use self::finding::{Anchor, Finding, Repair};
+use self::reflection::Reflection;
+
+#[derive(Serialize, Deserialize)]
+pub struct Compiled {
+    pub spirv: Bytes,
+    pub reflection: Reflection,
+}
+
+/// Compiles one stage by itself. The result is what the engine gets from linking it with its partner.
+pub fn compile(glsl: &str, stage: StageKind) -> Result<Compiled, Vec<Finding>> {
+    // `#line` would make the compiler's line numbers ones that we cannot map back. It changes no output but `__LINE__`.
+    let log = match glslang::compile(glsl, stage) {
+        Ok(words) => return Ok(Compiled { reflection: reflect::reflect(&words), spirv: spirv::to_bytes(&words) }),
+        Err(log) if glsl.contains("\n#line") => {
+            glslang::compile(&glsl.replace("\n#line", "\n//"), stage).err().unwrap_or(log)
+        }
+        Err(log) => log,
+    };
+    Err(glslang_log::findings(&log, glsl))
+}
+
+/// The flavor that `flavor` is made from. `None` for `spv`, which is made from the text.
+pub fn source_of(flavor: Flavor) -> Option<Flavor> {
+    match flavor {
+        Flavor::Spv => None,
+        Flavor::SpvSdl | Flavor::Glsl | Flavor::GlslEs | Flavor::Hlsl => Some(Flavor::Spv),
+        Flavor::MslMac | Flavor::MslIos | Flavor::Wgsl => Some(Flavor::SpvSdl),
+        Flavor::Dxbc => Some(Flavor::Hlsl),
+    }
+}
+
+/// Makes one of the text flavors from the SPIR-V that [`source_of`] names.
+pub fn translate(module: &[u8], stage: StageKind, flavor: Flavor) -> Result<String, Vec<Finding>> {
+    let words = spirv::to_words(module);
+    let text = match flavor {
+        Flavor::Wgsl => wgsl::translate(&words),
+        _ => cross::translate(&words, stage, flavor),
+    };
+    text.map_err(|reason| {
+        // The reason often names the built-in at fault, in a spelling that no English word has.
+        let is_code = |word: &&str| word.chars().skip(1).any(|c| c == '_' || c.is_ascii_uppercase());
+        let names = fofx_format::tokens::tokens(&reason).filter(is_code).map(str::to_owned).collect();
+        let finding = Finding::new(
+            Code::CrossCompile,
+            Anchor::FirstOf(names),
+            format!("no `{flavor}` flavor can be made: {reason}"),
+        );
+        vec![finding.help("do without that feature, or leave the flavor out of `flavors` in fofxd.toml")]
+    })
+}
