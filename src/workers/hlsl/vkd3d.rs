@@ -66,6 +66,9 @@ impl Vkd3d {
             .stdout(Stdio::piped())
             .stderr(Stdio::piped())
             .spawn()?;
+        if let Some(bytes) = crate::workers::child::memory_budget() {
+            crate::platform::limit_child_memory(&child, bytes);
+        }
         // It reads to the end before it writes. If it died instead, its status says more than the broken pipe.
         let _ = child.stdin.take().expect("stdin is piped").write_all(hlsl.as_bytes());
         let mut output = child.wait_with_output()?;

@@ -1,0 +1,41 @@
+//! Bytes that know their hash, so that they are cheap to clone, compare and use in a key.
+
+use bytes::Bytes;
+
+#[derive(Clone, Debug)]
+pub struct Blob {
+    hash: blake3::Hash,
+    bytes: Bytes,
+}
+
+impl Blob {
+    pub fn new(bytes: impl Into<Bytes>) -> Blob {
+        let bytes = bytes.into();
+        Blob { hash: blake3::hash(&bytes), bytes }
+    }
+
+    pub fn hash(&self) -> blake3::Hash {
+        self.hash
+    }
+
+    pub fn bytes(&self) -> &Bytes {
+        &self.bytes
+    }
+}
+
+impl PartialEq for Blob {
+    fn eq(&self, other: &Blob) -> bool {
+        self.hash == other.hash
+    }
+}
+
+impl Eq for Blob {}
+
+/// A hash of this build and of everything in `inputs`.
+pub fn key(inputs: &impl serde::Serialize) -> blake3::Hash {
+    blake3::hash(&encode(&(crate::BUILD, inputs)))
+}
+
+pub fn encode(value: &impl serde::Serialize) -> Vec<u8> {
+    postcard::to_stdvec(value).expect("our types are all serialisable")
+}

@@ -1,0 +1,82 @@
+#![allow(unsafe_code)]
+
+use std::fs::{File, Metadata};
+use std::io;
+use std::os::windows::io::AsRawHandle;
+use std::os::windows::process::CommandExt;
+use std::path::Path;
+use std::process::Command;
+
+use interprocess::local_socket::tokio::Listener;
+use interprocess::local_socket::{GenericFilePath, ListenerOptions, ToFsName};
+use interprocess::os::windows::local_socket::ListenerOptionsExt;
+use interprocess::os::windows::security_descriptor::SecurityDescriptor;
+use windows_sys::Win32::Foundation::{
+    ERROR_ACCESS_DENIED, ERROR_SHARING_VIOLATION, HANDLE_FLAG_INHERIT, SetHandleInformation,
+};
+use windows_sys::Win32::System::Threading::{CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW};
+
+pub fn changed_nanos(_metadata: &Metadata) -> i64 {
+    0
+}
+
+/// The folder takes the project's access list. The pipe has its own.
+pub fn create_private_folder(path: &Path) -> io::Result<()> {
+    crate::state::ensure_folder(path)
+}
+
+pub fn listen(path: &Path, _root: &Path) -> io::Result<Listener> {
+    let owner_only = SecurityDescriptor::deserialize(widestring::u16cstr!("D:P(A;;GA;;;OW)"))?;
+    ListenerOptions::new().name(path.to_fs_name::<GenericFilePath>()?).security_descriptor(owner_only).create_tokio()
+}
+
+/// A pipe lasts as long as its listener.
+pub fn is_listening(_path: &Path) -> bool {
+    true
+}
+
+pub fn is_same_file(file: &File, path: &Path) -> bool {
+    let created = |metadata: io::Result<Metadata>| metadata.and_then(|it| it.created()).ok();
+    created(path.metadata()).is_some_and(|named| Some(named) == created(file.metadata()))
+}
+
+pub fn prepare_worker(command: &mut Command) {
+    command.creation_flags(CREATE_NEW_PROCESS_GROUP | CREATE_NO_WINDOW);
+}
+
+pub fn kill_worker(child: &mut std::process::Child) {
+    let _ = child.kill();
+}
+
+/// A worker whose parent is gone ends when its job does, or at its own limits.
+pub fn orphan_guard() -> impl Fn() {
+    || {}
+}
+
+pub fn limit_child_memory(_child: &std::process::Child, _bytes: u64) {}
+
+pub fn prepare_daemon(command: &mut Command) {
+    // The daemon would inherit our output, and whoever reads that would wait for the daemon to end.
+    for handle in [io::stdout().as_raw_handle(), io::stderr().as_raw_handle()] {
+        // SAFETY: the call only clears a flag, and fails cleanly on a handle that is not open.
+        unsafe { SetHandleInformation(handle, HANDLE_FLAG_INHERIT, 0) };
+    }
+    prepare_worker(command);
+}
+
+pub fn detach() {}
+
+pub async fn termination() -> io::Result<()> {
+    tokio::signal::ctrl_c().await
+}
+
+pub fn silent_file_system(folder: &Path) -> Option<&'static str> {
+    use std::path::{Component, Prefix};
+    let Component::Prefix(prefix) = folder.components().next()? else { return None };
+    matches!(prefix.kind(), Prefix::UNC(..) | Prefix::VerbatimUNC(..)).then_some("a network share")
+}
+
+/// Replacing a file that is open without `FILE_SHARE_DELETE` gives either of two errors.
+pub fn is_sharing_violation(error: &io::Error) -> bool {
+    error.raw_os_error().is_some_and(|code| [ERROR_SHARING_VIOLATION, ERROR_ACCESS_DENIED].contains(&(code as u32)))
+}

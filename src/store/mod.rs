@@ -1,0 +1,118 @@
+//! A disposable cache from a blake3 key to bytes. It knows nothing of what they mean.
+//!
+//! Any trouble is a miss: a damaged entry, a full disk, another process that has the store.
+
+mod disk;
+mod generation;
+
+use std::path::PathBuf;
+
+use bytes::Bytes;
+use hashlink::LinkedHashMap;
+use rustc_hash::FxBuildHasher;
+
+use self::disk::Disk;
+
+pub type Key = blake3::Hash;
+
+const MEMORY_BESIDE_DISK: usize = 4 << 20;
+const MEMORY_ALONE: usize = 64 << 20;
+
+pub struct Store {
+    /// Oldest use first.
+    recent: LinkedHashMap<Key, Recent, FxBuildHasher>,
+    recent_bytes: usize,
+    disk: Option<Disk>,
+}
+
+struct Recent {
+    value: Bytes,
+    durability: Durability,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Durability {
+    Lasting,
+    /// Kept in memory only, until [`Store::forget_passing`].
+    Passing,
+}
+
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
+pub struct StoreStatus {
+    pub bytes: u64,
+    pub limit_bytes: u64,
+    /// Why it is not in use, if it is not.
+    pub trouble: Option<String>,
+}
+
+impl Store {
+    /// The folder is not opened before it is needed. Without one, entries stay in memory.
+    pub fn new(folder: Option<PathBuf>, limit_bytes: u64) -> Store {
+        Store {
+            recent: LinkedHashMap::default(),
+            recent_bytes: 0,
+            disk: folder.map(|folder| Disk::new(folder, limit_bytes)),
+        }
+    }
+
+    pub fn set_limit(&mut self, limit_bytes: u64) {
+        self.disk.iter_mut().for_each(|disk| disk.set_limit(limit_bytes));
+    }
+
+    pub fn get(&mut self, key: &Key) -> Option<Bytes> {
+        match self.recent.to_back(key) {
+            Some(recent) => Some(recent.value.clone()),
+            None => {
+                let value = self.disk.as_mut()?.get(key)?;
+                self.remember(*key, value.clone(), Durability::Lasting);
+                Some(value)
+            }
+        }
+    }
+
+    /// The entry can be read at least until the next [`Store::trim`].
+    pub fn put(&mut self, key: Key, value: Bytes, durability: Durability) {
+        if let (Some(disk), Durability::Lasting) = (&mut self.disk, durability) {
+            disk.put(&key, &value);
+        }
+        self.remember(key, value, durability);
+    }
+
+    fn remember(&mut self, key: Key, value: Bytes, durability: Durability) {
+        self.recent_bytes += value.len();
+        self.recent_bytes -= self.recent.insert(key, Recent { value, durability }).map_or(0, |old| old.value.len());
+    }
+
+    pub fn trim(&mut self) {
+        let budget = if self.disk.as_ref().is_some_and(Disk::is_usable) { MEMORY_BESIDE_DISK } else { MEMORY_ALONE };
+        while self.recent_bytes > budget
+            && let Some((_, oldest)) = self.recent.pop_front()
+        {
+            self.recent_bytes -= oldest.value.len();
+        }
+    }
+
+    pub fn forget_passing(&mut self) {
+        self.recent.retain(|_, recent| recent.durability == Durability::Lasting);
+        self.recent_bytes = self.recent.values().map(|recent| recent.value.len()).sum();
+    }
+
+    /// Opens the folder now, so that the first use does not wait for it.
+    pub fn prepare(&mut self) {
+        self.disk.iter_mut().for_each(Disk::prepare);
+    }
+
+    /// Whether there are entries that a crash would lose.
+    pub fn is_dirty(&self) -> bool {
+        self.disk.as_ref().is_some_and(Disk::is_dirty)
+    }
+
+    /// Starts to make the entries so far survive a crash.
+    pub fn flush(&mut self) -> Option<std::thread::JoinHandle<()>> {
+        self.disk.as_mut()?.flush()
+    }
+
+    pub fn status(&self) -> StoreStatus {
+        self.disk.as_ref().map(Disk::status).unwrap_or_default()
+    }
+}

@@ -1,0 +1,72 @@
+//! The inside of a worker process: jobs on standard input, artifacts on standard output.
+
+use std::io::{self, BufWriter};
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use super::task::{self, Artifact, Budget, Job};
+
+/// The argument that makes the fofxd binary a worker.
+pub const ARGUMENT: &str = "__worker";
+pub(super) const EXIT_OUT_OF_MEMORY: i32 = 72;
+
+/// glslang and SPIRV-Cross recurse once for each term of an expression. Untouched stack costs nothing.
+const STACK_BYTES: usize = 256 << 20;
+const WATCH_INTERVAL: Duration = Duration::from_millis(20);
+
+static RUNNING: Mutex<Option<(Instant, Budget)>> = Mutex::new(None);
+
+/// The memory that the running job may take, for a program that it starts.
+pub fn memory_budget() -> Option<u64> {
+    running().map(|(_, budget)| u64::from(budget.memory_mb) << 20)
+}
+
+/// Serves jobs until standard input closes.
+pub fn run() -> io::Result<()> {
+    let watchdog = std::thread::current();
+    let serve = move || -> io::Result<()> {
+        let (mut input, mut output) = (io::stdin().lock(), BufWriter::new(io::stdout().lock()));
+        task::send(&mut output, &crate::BUILD)?;
+        loop {
+            let job: Job = task::receive(&mut input)?;
+            set_running(Some((Instant::now(), job.budget)));
+            watchdog.unpark();
+            let artifacts: Vec<Artifact> = job.ops.iter().map(|op| op.run(&job.input)).collect();
+            set_running(None);
+            task::send(&mut output, &artifacts)?;
+        }
+    };
+    std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
+        let panicked = std::panic::catch_unwind(serve).is_err();
+        std::process::exit(panicked.into())
+    })?;
+    watch_budget()
+}
+
+fn watch_budget() -> ! {
+    let end_if_orphaned = crate::platform::orphan_guard();
+    loop {
+        std::thread::sleep(WATCH_INTERVAL);
+        let Some((started, budget)) = running() else {
+            std::thread::park();
+            continue;
+        };
+        end_if_orphaned();
+        // The parent keeps the time limit. If we are still here at twice that, it is gone.
+        if started.elapsed() > Duration::from_secs(2 * u64::from(budget.seconds)) {
+            std::process::abort();
+        }
+        let is_slow = started.elapsed() > WATCH_INTERVAL;
+        if is_slow && memory_stats::memory_stats().is_some_and(|it| it.physical_mem >> 20 > budget.memory_mb as usize) {
+            std::process::exit(EXIT_OUT_OF_MEMORY);
+        }
+    }
+}
+
+fn running() -> Option<(Instant, Budget)> {
+    *RUNNING.lock().expect("nothing panics under this lock")
+}
+
+fn set_running(job: Option<(Instant, Budget)>) {
+    *RUNNING.lock().expect("nothing panics under this lock") = job;
+}

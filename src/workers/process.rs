@@ -1,0 +1,71 @@
+//! The outside of one worker process.
+
+use std::io::{self, BufReader};
+use std::process::{Child, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
+use std::sync::{Arc, Mutex};
+
+use super::child;
+use super::task::{self, Artifact, Job};
+use crate::platform;
+
+pub struct Process {
+    child: Killer,
+    input: ChildStdin,
+    output: BufReader<ChildStdout>,
+}
+
+/// Ends a worker from another thread. The child is gone from it once it was waited for, so no other process with its
+/// number can be hit.
+#[derive(Clone)]
+pub struct Killer(Arc<Mutex<Option<Child>>>);
+
+impl Process {
+    pub fn spawn() -> io::Result<Process> {
+        // This path still opens our own program after an upgrade has replaced its file.
+        let program = if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
+        let mut command = Command::new(program);
+        command.arg(child::ARGUMENT).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        platform::prepare_worker(&mut command);
+        let mut child = command.spawn()?;
+        let (input, output) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
+        let mut process = Process {
+            child: Killer(Arc::new(Mutex::new(Some(child)))),
+            input,
+            output: BufReader::with_capacity(1 << 16, output),
+        };
+        match task::receive::<String>(&mut process.output)? == crate::BUILD {
+            true => Ok(process),
+            false => Err(io::Error::other("the fofxd program was replaced by another version: start the daemon again")),
+        }
+    }
+
+    pub fn killer(&self) -> Killer {
+        self.child.clone()
+    }
+
+    pub fn run(&mut self, job: &Job) -> io::Result<Vec<Artifact>> {
+        task::send(&mut self.input, job)?;
+        task::receive(&mut self.output)
+    }
+
+    /// Ends the process if it still runs, and says how it ended.
+    pub fn end(&mut self) -> Option<ExitStatus> {
+        let mut child = self.child.0.lock().ok()?.take()?;
+        platform::kill_worker(&mut child);
+        child.wait().ok()
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.end();
+    }
+}
+
+impl Killer {
+    pub fn kill(&self) {
+        if let Ok(mut child) = self.0.lock() {
+            child.iter_mut().for_each(platform::kill_worker);
+        }
+    }
+}

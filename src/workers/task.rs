@@ -1,0 +1,80 @@
+//! The work that a worker does, and the messages that carry it.
+
+use std::io::{self, Read, Write};
+
+use bytes::Bytes;
+use fofx_format::{Flavor, StageKind};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::hlsl::{self, HlslCompiler};
+use crate::blob::{self, Blob};
+use crate::compile::{self, Anchor, Finding};
+
+/// What a task gives. That of [`Op::Compile`] is an encoded [`compile::Compiled`].
+pub type Artifact = Result<Bytes, Vec<Finding>>;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Op {
+    Compile(StageKind),
+    Translate(StageKind, Flavor),
+    Dxbc { stage: StageKind, level_nine: bool, compiler: HlslCompiler },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Task {
+    /// Covers the input, the operation and this build. No path is in it, so effects that share a stage share its work.
+    pub key: blake3::Hash,
+    pub input: Blob,
+    pub op: Op,
+}
+
+/// Tasks on one input, which travel together.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Job {
+    pub input: Bytes,
+    pub ops: Vec<Op>,
+    pub budget: Budget,
+}
+
+/// What one job may take.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Budget {
+    pub seconds: u32,
+    pub memory_mb: u32,
+}
+
+impl Task {
+    pub fn new(input: Blob, op: Op) -> Task {
+        Task { key: blob::key(&(input.hash(), &op)), input, op }
+    }
+}
+
+impl Op {
+    pub(super) fn run(&self, input: &[u8]) -> Artifact {
+        let text = || String::from_utf8_lossy(input);
+        match self {
+            Op::Compile(stage) => compile::compile(&text(), *stage).map(|compiled| blob::encode(&compiled).into()),
+            Op::Translate(stage, flavor) => compile::translate(input, *stage, *flavor).map(Bytes::from),
+            Op::Dxbc { stage, level_nine, compiler } => {
+                match hlsl::build_dxbc(compiler, &text(), *stage, *level_nine) {
+                    Ok(container) => Ok(container.into()),
+                    Err(fault) => Err(vec![Finding {
+                        help: fault.help,
+                        ..Finding::new(fault.code, Anchor::FirstOf(fault.names), fault.message)
+                    }]),
+                }
+            }
+        }
+    }
+}
+
+pub(super) fn send(pipe: &mut impl Write, message: &impl Serialize) -> io::Result<()> {
+    fofx_proto::frame::write(pipe, &blob::encode(message))?;
+    pipe.flush()
+}
+
+pub(super) fn receive<T: DeserializeOwned>(pipe: &mut impl Read) -> io::Result<T> {
+    let message: Bytes = fofx_proto::frame::read(pipe, fofx_proto::frame::MAX_SERVER_MESSAGE)?;
+    postcard::from_bytes(&message).map_err(io::Error::other)
+}
