@@ -18,11 +18,15 @@ pub fn is_fomain(name: &Path) -> bool {
 /// The nearest folder from `start` upward with a `fofxd.toml` or a `.fomain`, else `start`. The result is canonical.
 pub fn find_project(start: &Path) -> io::Result<PathBuf> {
     let start = dunce::canonicalize(start)?;
+    Ok(marked_project(&start).unwrap_or(&start).to_owned())
+}
+
+/// The nearest folder from `start` upward with a `fofxd.toml` or a `.fomain`.
+pub fn marked_project(start: &Path) -> Option<&Path> {
     let has_fomain = |folder: &Path| {
         folder.read_dir().is_ok_and(|entries| entries.flatten().any(|entry| is_fomain(entry.file_name().as_ref())))
     };
-    let root = start.ancestors().find(|folder| folder.join(CONFIG_FILE).is_file() || has_fomain(folder));
-    Ok(root.unwrap_or(&start).to_owned())
+    start.ancestors().find(|folder| folder.join(CONFIG_FILE).is_file() || has_fomain(folder))
 }
 
 /// Connects to the daemon of the project at the canonical path `root`.

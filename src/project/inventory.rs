@@ -1,0 +1,285 @@
+//! The project as it is on disk now, kept current from a set of dirty paths.
+//!
+//! An editor may save by removing or emptying a file first. So a file that has gone blank keeps its old content here
+//! for a moment, and nothing downstream hears of a removal that was only a save.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use fofx_format::Code;
+use fofx_proto::address::is_fomain;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::pack::Input;
+use super::reader::Visited;
+use super::scan::{self, Listing};
+use super::{Observer, Overrides, Pack, Project, Reader, SourceFile, SourceKind};
+use crate::report::Report;
+use crate::stamp::Stamp;
+
+/// How long a blank file may still be a save in progress.
+pub const GRACE: Duration = Duration::from_millis(250);
+
+/// Lists the output folders that earlier commands wrote to.
+pub type KnownOutputs = fn(&Path) -> Vec<PathBuf>;
+
+pub struct Inventory {
+    pub project: Project,
+    /// Why `project` is out of date: the files on disk no longer give a valid one.
+    pub fault: Option<String>,
+    overrides: Overrides,
+    known_outputs: KnownOutputs,
+    listings: BTreeMap<Input, Listing>,
+    visited: Visited,
+    /// For a canonical folder, each input that reaches it and the resource path that it has there.
+    folders: FxHashMap<PathBuf, Vec<(Input, String)>>,
+    /// When each blank path stops being a possible save.
+    doubts: FxHashMap<PathBuf, Instant>,
+}
+
+/// What to look at again.
+#[derive(Debug, Default)]
+pub struct Changes {
+    pub resources: BTreeSet<Arc<str>>,
+    /// Whether the configuration was read again.
+    pub project: bool,
+}
+
+impl Inventory {
+    pub fn load(
+        root: &Path,
+        overrides: Overrides,
+        known_outputs: KnownOutputs,
+        observer: Observer,
+    ) -> Result<Inventory> {
+        let mut reader = Reader::new(root, observer);
+        let (project, listings) = survey(&overrides, known_outputs, &mut reader)?;
+        let (folders, visited) = (index_folders(&listings), reader.visited);
+        Ok(Inventory {
+            project,
+            fault: None,
+            overrides,
+            known_outputs,
+            listings,
+            visited,
+            folders,
+            doubts: FxHashMap::default(),
+        })
+    }
+
+    pub fn overrides(&self) -> &Overrides {
+        &self.overrides
+    }
+
+    /// Every folder that the last scan depends on.
+    pub fn visited_folders(&self) -> &rustc_hash::FxHashSet<PathBuf> {
+        &self.visited.folders
+    }
+
+    /// The path of every source file of any kind.
+    pub fn resources(&self) -> BTreeSet<Arc<str>> {
+        self.listings.values().flat_map(|listing| listing.files.keys().cloned()).collect()
+    }
+
+    /// The files that `pack` has at a resource path. The first hides the others.
+    pub fn candidates<'a>(&'a self, pack: &'a Pack, resource: &str) -> impl Iterator<Item = &'a SourceFile> {
+        let inputs = if pack.takes(resource) { &pack.inputs[..] } else { &[] };
+        inputs.iter().rev().filter_map(move |input| self.listings.get(input)?.files.get(resource))
+    }
+
+    /// The resource path of the source file at `path`.
+    pub fn resource_at(&self, path: &Path) -> Option<(&Arc<str>, &SourceFile)> {
+        let path = dunce::canonicalize(path.parent()?).ok()?.join(path.file_name()?);
+        self.listings.values().flat_map(|listing| &listing.files).find(|(_, file)| file.path == path)
+    }
+
+    /// Warnings about the layout and not about any effect's text.
+    pub fn notes(&self) -> Vec<Report> {
+        let is_allowed = |resource: &str, code: Code| self.project.rules(resource).allowed.contains(&code);
+        let unread =
+            self.listings.values().flat_map(|listing| &listing.notes).filter(|note| !is_allowed("", note.code));
+        let mut notes: Vec<Report> = unread.cloned().collect();
+        for pack in &self.project.packs {
+            // Whatever hides a file is in an input after the first.
+            let later_inputs = pack.inputs.iter().skip(1).filter_map(|input| self.listings.get(input));
+            for resource in later_inputs.flat_map(|listing| listing.files.keys()).collect::<BTreeSet<_>>() {
+                let mut files = self.candidates(pack, resource);
+                let Some(winner) = files.next().filter(|_| !self.project.skips(resource)) else { continue };
+                for hidden in
+                    files.filter(|file| file.content != winner.content && !is_allowed(resource, Code::HiddenFile))
+                {
+                    let message = format!(
+                        "this file is not baked: in pack {}, {} hides it, and they differ",
+                        pack.name, winner.name
+                    );
+                    let help = "the later input wins: make the two equal, remove one, or reorder the pack's inputs";
+                    notes.push(Report::on_file(Code::HiddenFile, &hidden.name, message, help));
+                }
+            }
+        }
+        notes
+    }
+
+    /// When [`Inventory::expired_doubts`] next has something.
+    pub fn next_doubt(&self) -> Option<Instant> {
+        self.doubts.values().min().copied()
+    }
+
+    pub fn expired_doubts(&self, now: Instant) -> Vec<PathBuf> {
+        self.doubts.iter().filter(|(_, deadline)| **deadline <= now).map(|(path, _)| path.clone()).collect()
+    }
+
+    /// The files that differ from their last reading, as far as their metadata shows.
+    pub fn changed_on_disk(&self) -> Vec<PathBuf> {
+        let files: Vec<&SourceFile> = self.listings.values().flat_map(|listing| listing.files.values()).collect();
+        let differs =
+            |file: &&SourceFile| file.path.metadata().map(|it| Stamp::of(&it)).unwrap_or_default() != file.stamp;
+        files.into_par_iter().with_min_len(256).filter(differs).map(|file| file.path.clone()).collect()
+    }
+
+    /// Whether a change at `path` could matter. `is_write` says that no entry came or went.
+    pub fn is_relevant(&self, path: &Path, is_write: bool) -> bool {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let is_in = |folders: &dyn Fn(&Path) -> bool| path.parent().is_some_and(folders);
+        if self.is_structural(path) || self.doubts.contains_key(path) {
+            true
+        } else if scan::is_skipped(name.as_bytes(), false) {
+            false
+        } else if SourceKind::of(&name).is_some() {
+            is_in(&|folder| self.folders.contains_key(folder))
+        } else {
+            let is_folder_or_link = || path.symlink_metadata().is_ok_and(|it| !it.is_file());
+            !is_write && is_in(&|folder| self.visited.folders.contains(folder)) && is_folder_or_link()
+        }
+    }
+
+    fn is_structural(&self, path: &Path) -> bool {
+        self.visited.triggers.contains(path)
+            || self.visited.folders.contains(path)
+            || (path.parent() == Some(&self.project.root) && is_fomain(path))
+    }
+
+    /// Reads the relevant `paths` again, or everything if one of them is more than a plain source file.
+    pub fn refresh(&mut self, paths: &[PathBuf], observer: Observer) -> Changes {
+        let mut changes = Changes::default();
+        let now = Instant::now();
+        if self.fault.is_some() || !paths.iter().all(|path| self.refresh_file(path, now, &mut changes)) {
+            let rescanned = self.rescan(observer);
+            changes.resources.extend(rescanned.resources);
+            changes.project = rescanned.project;
+        }
+        changes
+    }
+
+    /// False if it takes a scan to know what the path means now.
+    fn refresh_file(&mut self, path: &Path, now: Instant, changes: &mut Changes) -> bool {
+        let name = path.file_name().and_then(|name| name.to_str()).filter(|name| SourceKind::of(name).is_some());
+        let Some((name, places)) = name.zip(path.parent().and_then(|folder| self.folders.get(folder))) else {
+            return false;
+        };
+        if self.is_structural(path) || path.symlink_metadata().is_ok_and(|it| !it.is_file()) {
+            return false;
+        }
+        let mut is_doubtful = false;
+        for (input, prefix) in places {
+            let resource: Arc<str> = format!("{prefix}{name}").into();
+            let Some(Listing { files, .. }) = self.listings.get_mut(input) else { continue };
+            let (old, new) = (files.get(&resource), SourceFile::read(path.to_owned(), input.name_of(&resource)));
+            // Where names ignore case, the old spelling of a renamed file still opens.
+            if old.is_none() && new.is_some() && !crate::platform::HAS_INOTIFY {
+                return false;
+            }
+            if has_gone_blank(old, new.as_ref()) && now < *self.doubts.entry(path.to_owned()).or_insert(now + GRACE) {
+                is_doubtful = true;
+            } else if old != new.as_ref() {
+                changes.resources.insert(resource.clone());
+                match new {
+                    Some(file) => files.insert(resource, file),
+                    None => files.remove(&resource),
+                };
+            }
+        }
+        if !is_doubtful {
+            self.doubts.remove(path);
+        }
+        true
+    }
+
+    /// Reads the configuration and every source again.
+    pub fn rescan(&mut self, observer: Observer) -> Changes {
+        let root = self.project.root.clone();
+        let mut reader = Reader::new(&root, observer);
+        let surveyed = survey(&self.overrides, self.known_outputs, &mut reader);
+        let (now, earlier_doubts) = (Instant::now(), std::mem::take(&mut self.doubts));
+        let mut is_doubtful = |path: &Path| {
+            let deadline = earlier_doubts.get(path).copied().unwrap_or(now + GRACE);
+            if now < deadline {
+                self.doubts.insert(path.to_owned(), deadline);
+            }
+            now < deadline
+        };
+        let lost_config = self.visited.config_files.difference(&reader.visited.config_files);
+        let is_config_doubtful = surveyed.is_ok() && lost_config.filter(|path| is_doubtful(path)).count() > 0;
+        let (project, mut listings) = match surveyed {
+            Ok(surveyed) if !is_config_doubtful => surveyed,
+            unusable => {
+                self.fault = unusable.err().map(|error| format!("{error:#}"));
+                self.visited.folders.extend(reader.visited.folders);
+                self.visited.triggers.extend(reader.visited.triggers);
+                return Changes::default();
+            }
+        };
+
+        let mut changes = Changes { resources: BTreeSet::new(), project: true };
+        for (input, old) in std::mem::take(&mut self.listings) {
+            let mut files = listings.get_mut(&input).map(|listing| &mut listing.files);
+            for (resource, old_file) in old.files {
+                if let Some(files) = &mut files
+                    && has_gone_blank(Some(&old_file), files.get(&resource))
+                    && is_doubtful(&old_file.path)
+                {
+                    files.insert(resource.clone(), old_file);
+                }
+                changes.resources.insert(resource);
+            }
+        }
+        (self.project, self.fault, self.visited) = (project, None, reader.visited);
+        (self.folders, self.listings) = (index_folders(&listings), listings);
+        changes.resources.extend(self.resources());
+        changes
+    }
+}
+
+fn survey(
+    overrides: &Overrides,
+    known_outputs: KnownOutputs,
+    reader: &mut Reader,
+) -> Result<(Project, BTreeMap<Input, Listing>)> {
+    let project = Project::load(overrides, reader)?;
+    let mut excluded = known_outputs(&project.root);
+    excluded.extend([project.out.clone(), project.default_out.clone()]);
+    let inputs: BTreeSet<&Input> = project.packs.iter().flat_map(|pack| &pack.inputs).collect();
+    let listings = inputs
+        .into_iter()
+        .map(|input| Ok((input.clone(), scan::scan(input, &excluded, reader)?)))
+        .collect::<Result<_>>()?;
+    Ok((project, listings))
+}
+
+fn index_folders(listings: &BTreeMap<Input, Listing>) -> FxHashMap<PathBuf, Vec<(Input, String)>> {
+    let mut folders: FxHashMap<_, Vec<_>> = FxHashMap::default();
+    for (input, listing) in listings {
+        for (folder, prefix) in &listing.folders {
+            folders.entry(folder.clone()).or_default().push((input.clone(), prefix.clone()));
+        }
+    }
+    folders
+}
+
+fn has_gone_blank(old: Option<&SourceFile>, new: Option<&SourceFile>) -> bool {
+    old.is_some_and(|old| new.is_none_or(|new| new.is_blank() && !old.is_blank()))
+}

@@ -1,0 +1,118 @@
+//! Reads the files that shape a project, and remembers where it looked so that the daemon can watch those places.
+
+use std::collections::BTreeSet;
+use std::fmt::Display;
+use std::io;
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow};
+use fofx_format::Span;
+use fofx_format::text::{LineIndex, decode};
+use rustc_hash::FxHashSet;
+
+/// Hears of each folder before anything in it is read, so that a watch set there misses no change.
+pub type Observer<'a> = &'a mut dyn FnMut(&Path);
+
+pub struct Reader<'a> {
+    pub root: &'a Path,
+    observer: Observer<'a>,
+    pub visited: Visited,
+}
+
+#[derive(Debug, Default)]
+pub struct Visited {
+    pub folders: FxHashSet<PathBuf>,
+    /// The paths, present or not, where any change calls for a new scan.
+    pub triggers: FxHashSet<PathBuf>,
+    /// The configuration files that had text.
+    pub config_files: BTreeSet<PathBuf>,
+}
+
+pub struct ConfigFile {
+    /// From the project's folder.
+    pub name: String,
+    pub text: String,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(root: &'a Path, observer: Observer<'a>) -> Reader<'a> {
+        Reader { root, observer, visited: Visited::default() }
+    }
+
+    /// Announces a canonical folder.
+    pub fn enter(&mut self, folder: &Path) {
+        if self.visited.folders.insert(folder.to_owned()) {
+            (self.observer)(folder);
+        }
+    }
+
+    /// The canonical form of `path`, with every step on the way to it from the project's folder made a trigger.
+    pub fn resolve(&mut self, path: &Path) -> io::Result<PathBuf> {
+        let (mut resolved, steps) = match path.strip_prefix(self.root) {
+            Ok(inside) => (self.root.to_owned(), inside),
+            Err(_) => {
+                (dunce::canonicalize(path.parent().unwrap_or(path))?, Path::new(path.file_name().unwrap_or_default()))
+            }
+        };
+        for step in steps.components() {
+            let next = resolved.join(step);
+            if let Component::Normal(_) = step {
+                self.trigger(&next);
+            }
+            // A link's target may be missing now and come back, as it does during a save.
+            if let Ok(target) = next.read_link().map(|target| resolved.join(target))
+                && let (Some(Ok(folder)), Some(name)) = (target.parent().map(dunce::canonicalize), target.file_name())
+            {
+                self.trigger(&folder.join(name));
+            }
+            resolved = dunce::canonicalize(next)?;
+        }
+        if resolved != self.root {
+            self.trigger(&resolved);
+        }
+        Ok(resolved)
+    }
+
+    fn trigger(&mut self, path: &Path) {
+        self.enter(path.parent().unwrap_or(path));
+        self.visited.triggers.insert(path.to_owned());
+    }
+
+    /// The entries of a folder, by name. One that cannot be listed has none.
+    pub fn list(&mut self, folder: &Path) -> Vec<PathBuf> {
+        let Ok(resolved) = self.resolve(folder) else { return Vec::new() };
+        self.enter(&resolved);
+        let mut entries: Vec<PathBuf> = folder.read_dir().into_iter().flatten().flatten().map(|it| it.path()).collect();
+        entries.sort();
+        entries
+    }
+
+    /// `None` if there is no such file.
+    pub fn read(&mut self, path: &Path) -> Result<Option<ConfigFile>> {
+        let name = display(path, self.root);
+        let bytes = match self.resolve(path).and_then(std::fs::read) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+            result => result.with_context(|| format!("cannot read {name}"))?,
+        };
+        if !bytes.is_empty() {
+            self.visited.config_files.insert(path.to_owned());
+        }
+        Ok(Some(ConfigFile { name, text: decode(&bytes).into_owned() }))
+    }
+}
+
+impl ConfigFile {
+    pub fn place(&self, span: Span) -> String {
+        let at = LineIndex::new(&self.text).position(span.start);
+        format!("{}:{}:{}", self.name, at.line, at.column)
+    }
+
+    pub fn error(&self, span: Span, message: impl Display) -> anyhow::Error {
+        anyhow!("{}: {message}", self.place(span))
+    }
+}
+
+/// `path` as messages show it: from `root` if it is inside, and with forward slashes.
+pub fn display(path: &Path, root: &Path) -> String {
+    path.strip_prefix(root).unwrap_or(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}

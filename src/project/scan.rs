@@ -1,0 +1,150 @@
+//! Finds and reads the source files of one input, by the engine's rules.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, BufReader};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use fofx_format::Code;
+use rayon::prelude::*;
+
+use super::pack::{Input, is_inner_path};
+use super::reader::Reader;
+use super::source::{SourceFile, SourceKind, read_limited};
+use crate::report::Report;
+
+#[derive(Debug, Default)]
+pub struct Listing {
+    /// By resource path.
+    pub files: BTreeMap<Arc<str>, SourceFile>,
+    /// Each canonical folder, with the resource path that it has: empty, or ending in a slash.
+    pub folders: Vec<(PathBuf, String)>,
+    pub notes: Vec<Report>,
+}
+
+impl Input {
+    pub(super) fn name_of(&self, resource_path: &str) -> Arc<str> {
+        if self.name.is_empty() { resource_path.into() } else { format!("{}/{resource_path}", self.name).into() }
+    }
+}
+
+pub fn is_skipped(name: &[u8], is_folder: bool) -> bool {
+    matches!(name.first(), Some(b'.' | b'~')) || (is_folder && name.starts_with(b"_"))
+}
+
+pub fn scan(input: &Input, excluded: &[PathBuf], reader: &mut Reader) -> Result<Listing> {
+    if input.is_archive {
+        return scan_archive(input).with_context(|| format!("cannot read the archive {}", input.name));
+    }
+    let mut walk =
+        Walk { input, excluded, reader, listing: Listing::default(), found: Vec::new(), ancestors: Vec::new() };
+    walk.folder(&input.path, String::new())?;
+    let read = |(resource, path): (String, PathBuf)| {
+        Some((Arc::from(&*resource), SourceFile::read(path, input.name_of(&resource))?))
+    };
+    let files: Vec<_> = walk.found.into_par_iter().with_min_len(64).filter_map(read).collect();
+    Ok(Listing { files: files.into_iter().collect(), ..walk.listing })
+}
+
+struct Walk<'a, 'r> {
+    input: &'a Input,
+    excluded: &'a [PathBuf],
+    reader: &'a mut Reader<'r>,
+    listing: Listing,
+    found: Vec<(String, PathBuf)>,
+    ancestors: Vec<PathBuf>,
+}
+
+impl Walk<'_, '_> {
+    fn folder(&mut self, folder: &Path, prefix: String) -> Result<()> {
+        let is_output = self.excluded.iter().any(|out| folder.starts_with(out) && !self.input.path.starts_with(out));
+        let is_loop = self.ancestors.iter().any(|ancestor| ancestor.starts_with(folder));
+        if is_output || is_loop {
+            return Ok(());
+        }
+        self.reader.enter(folder);
+        // Effects that cannot be listed must not pass for deleted ones, whose outputs would go.
+        let entries = match folder.read_dir() {
+            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
+                return Ok(());
+            }
+            result => result.with_context(|| format!("cannot list {}", folder.display()))?,
+        };
+        self.ancestors.push(folder.to_owned());
+        for entry in entries.flatten() {
+            let (raw_name, Ok(kind)) = (entry.file_name(), entry.file_type()) else { continue };
+            let name = raw_name.to_string_lossy();
+            let is_source = SourceKind::of(&name).is_some();
+            if (kind.is_file() && !is_source) || is_skipped(name.as_bytes(), false) {
+                continue;
+            }
+            let path = entry.path();
+            let is_folder = kind.is_dir() || (kind.is_symlink() && !is_source && !path.is_file());
+            if (!is_folder && !is_source) || is_skipped(name.as_bytes(), is_folder) {
+                continue;
+            }
+            let resource = format!("{prefix}{name}");
+            let target = if kind.is_symlink() { self.reader.resolve(&path).ok() } else { Some(path.clone()) };
+            if raw_name.to_str().is_none() {
+                let message = "this name is not Unicode, so the engine cannot load it and it is not baked";
+                self.listing.notes.push(Report::on_file(
+                    Code::SkippedInput,
+                    &self.input.name_of(&resource),
+                    message,
+                    "rename it",
+                ));
+            } else if !is_folder {
+                self.found.push((resource, path));
+            } else if let Some(target) = target {
+                self.folder(&target, resource + "/")?;
+            }
+        }
+        self.ancestors.pop();
+        self.listing.folders.push((folder.to_owned(), prefix));
+        Ok(())
+    }
+}
+
+fn scan_archive(input: &Input) -> Result<Listing> {
+    let mut listing = Listing::default();
+    if input.name.ends_with(".dat") {
+        let message = "Fallout .dat archives are not read, so effects in this one are left to the engine's baker";
+        listing.notes.push(Report::on_file(
+            Code::SkippedInput,
+            &input.name,
+            message,
+            "keep effects in a folder or a .zip",
+        ));
+        return Ok(listing);
+    }
+    let file = File::open(&input.path)?;
+    let metadata = file.metadata()?;
+    let mut archive = zip::ZipArchive::new(BufReader::new(file))?;
+    for index in 0..archive.len() {
+        let Some(Ok(entry_name)) = archive.name_for_index(index) else { continue };
+        let resource = entry_name.replace('\\', "/");
+        let name = input.name_of(&resource);
+        if SourceKind::of(&resource) != Some(SourceKind::Effect) {
+            continue;
+        }
+        // An archive made on macOS has a `._name` of attributes for each file, which is not an effect.
+        if resource.rsplit('/').next().is_some_and(|file| file.starts_with("._")) {
+            continue;
+        }
+        if !is_inner_path(&resource) {
+            let message = "this entry's path leaves the archive, so it is not baked";
+            listing.notes.push(Report::on_file(
+                Code::SkippedInput,
+                &name,
+                message,
+                "pack it again with a relative path",
+            ));
+            continue;
+        }
+        let content = archive.by_index(index).map_err(io::Error::other).and_then(|entry| read_limited(entry, 0));
+        listing.files.insert(resource.into(), SourceFile::new(&input.path, name, content, Some(&metadata)));
+    }
+    Ok(listing)
+}
