@@ -1,0 +1,100 @@
+//! `run`, `start` and `stop`.
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+
+use super::Exit;
+use super::render::{self, GOOD};
+use crate::daemon::control::{self, OtherBuild, Reply, Request};
+use crate::daemon::status::Status;
+use crate::daemon::{self, AlreadyRunning};
+use crate::platform;
+use crate::project::Overrides;
+use crate::state::StateFolder;
+use crate::words::count;
+
+pub fn run(root: &Path, overrides: &Overrides, is_detached: bool) -> Result<Exit> {
+    if is_detached {
+        platform::detach();
+    }
+    match daemon::run(root, overrides, !is_detached) {
+        // Of several starts at once, all but one end here.
+        Err(error) if is_detached && error.is::<AlreadyRunning>() => Ok(Exit::Fine),
+        result => result.map(|()| Exit::Fine),
+    }
+}
+
+pub fn start(root: &Path, overrides: &Overrides) -> Result<Exit> {
+    let (status, is_new) = ensure_daemon(root, overrides)?;
+    let (verb, effects) =
+        (if is_new { "Started" } else { "Already running" }, count(status.summary.effects.total, "effect"));
+    render::note(format_args!("{GOOD}{verb}{GOOD:#}: watching {effects} in {} (pid {})", root.display(), status.pid));
+    Ok(Exit::Fine)
+}
+
+/// The status of a daemon of this build with these options, and whether it had to be started. Another one is replaced.
+pub fn ensure_daemon(root: &Path, overrides: &Overrides) -> Result<(Status, bool)> {
+    let suits = |status: &Status| {
+        overrides.out.as_ref().is_none_or(|out| *out == status.out)
+            && overrides.flavors.is_none_or(|flavors| flavors == status.flavors.iter().copied().collect())
+    };
+    let replaced = match status_of(root) {
+        Ok(Some(status)) if suits(&status) => return Ok((status, false)),
+        Ok(Some(_)) => Some("has other options"),
+        Ok(None) => None,
+        Err(error) if error.is::<OtherBuild>() => Some("is another version"),
+        Err(error) => return Err(error),
+    };
+    if let Some(reason) = replaced {
+        render::note(format_args!("The running daemon {reason}, so it is replaced."));
+        control::stop(root)?;
+    }
+    Ok((spawn(root, overrides)?, true))
+}
+
+fn spawn(root: &Path, overrides: &Overrides) -> Result<Status> {
+    let state = StateFolder::of(root);
+    let log = state.create().and_then(|()| daemon::log::open_file(&state.log()));
+    let log = log.with_context(|| format!("cannot write to {}", state.path().display()))?;
+    let log_start = log.metadata()?.len() as usize;
+    let mut command = Command::new(std::env::current_exe()?);
+    command.args(["run", "--detached"]).arg(root);
+    if let Some(out) = &overrides.out {
+        command.arg("--out").arg(out);
+    }
+    for flavor in overrides.flavors.iter().flat_map(|flavors| flavors.iter()) {
+        command.args(["--flavors", flavor.into()]);
+    }
+    // It must not keep a folder busy that someone may want to delete or unmount.
+    command.current_dir(root.ancestors().last().unwrap_or(root)).stdin(Stdio::null()).stdout(Stdio::null()).stderr(log);
+    platform::prepare_daemon(&mut command);
+    let mut child = command.spawn().context("cannot start the daemon")?;
+    loop {
+        let ended = child.try_wait()?;
+        if let Some(status) = status_of(root)? {
+            return Ok(status);
+        }
+        if let Some(ended) = ended {
+            let log = std::fs::read(state.log()).unwrap_or_default();
+            let said = String::from_utf8_lossy(log.get(log_start..).unwrap_or_default());
+            match said.rsplit_once("error: ") {
+                Some((_, reason)) => bail!("{}", reason.trim()),
+                None => bail!("the daemon ended at once ({ended}); see {}", state.log().display()),
+            }
+        }
+        std::thread::sleep(Duration::from_millis(2));
+    }
+}
+
+fn status_of(root: &Path) -> Result<Option<Status>> {
+    let reply = control::ask(root, &Request::Status { wait: false }, drop)?;
+    Ok(if let Some(Reply::Status(status)) = reply { Some(*status) } else { None })
+}
+
+pub fn stop(root: &Path) -> Result<Exit> {
+    render::note(if control::stop(root)? { "Stopped." } else { "No daemon was running." });
+    Ok(Exit::Fine)
+}

@@ -1,0 +1,119 @@
+//! File events to a set of dirty paths, and polling where there are no events.
+
+mod dirty;
+mod signal;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use notify::{Config, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
+use rustc_hash::FxHashSet;
+
+pub use self::dirty::Dirty;
+pub use self::signal::{Change, Signal};
+use crate::platform::{self, HAS_INOTIFY};
+
+/// How long a cookie may take before we conclude that no events come.
+const COOKIE_TIMEOUT: Duration = Duration::from_secs(1);
+
+pub struct Watcher {
+    backend: Option<RecommendedWatcher>,
+    state: PathBuf,
+    watched: FxHashSet<PathBuf>,
+    /// Why events cannot be trusted for some folder. It lasts until the folders are watched anew.
+    gap: Option<String>,
+    /// Whether the last cookie failed to come back.
+    is_deaf: bool,
+    cookies: u64,
+    awaited_cookie: Option<Instant>,
+}
+
+impl Watcher {
+    pub fn new(root: &Path, state: &Path, send: impl Fn(Signal) + Send + 'static) -> Watcher {
+        let state_folder = state.to_owned();
+        // The default mask has opens in it, so we would see our own reads.
+        let config = Config::default()
+            .with_event_kinds(EventKindMask::CORE | EventKindMask::ACCESS_CLOSE)
+            .with_fsevent_latency(Duration::ZERO);
+        let backend = RecommendedWatcher::new(move |event| signal::translate(event, &state_folder, &send), config);
+        let mut watcher = Watcher {
+            gap: backend.as_ref().err().map(|error| format!("the system gives no file watcher: {error}")),
+            backend: backend.ok(),
+            state: state.to_owned(),
+            watched: FxHashSet::default(),
+            is_deaf: false,
+            cookies: 0,
+            awaited_cookie: None,
+        };
+        watcher.watch(root);
+        watcher.watch(state);
+        watcher
+    }
+
+    /// Watches a folder, again if it is watched already: it may be another folder of the same name. False if it is not there.
+    pub fn watch(&mut self, folder: &Path) -> bool {
+        let Some(backend) = &mut self.backend else { return true };
+        if let Some(kind) = platform::silent_file_system(folder) {
+            self.gap = Some(format!("{} is on {kind}, where changes can come without events", folder.display()));
+        }
+        // Elsewhere one watch takes a whole tree, and one on each folder would keep them from being renamed.
+        if !HAS_INOTIFY && folder.ancestors().skip(1).any(|outer| self.watched.contains(outer)) {
+            return true;
+        }
+        match backend.watch(folder, if HAS_INOTIFY { RecursiveMode::NonRecursive } else { RecursiveMode::Recursive }) {
+            Ok(()) => drop(self.watched.insert(folder.to_owned())),
+            Err(_) if folder.read_dir().is_err() => return false,
+            Err(error) => self.gap = Some(format!("cannot watch {}: {error}", folder.display())),
+        }
+        true
+    }
+
+    /// Stops watching the folders that `is_needed` refuses.
+    pub fn retain(&mut self, is_needed: impl Fn(&Path) -> bool) {
+        for folder in self.watched.extract_if(|folder| *folder != self.state && !is_needed(folder)) {
+            let _ = self.backend.as_mut().map(|backend| backend.unwatch(&folder));
+        }
+    }
+
+    /// Call it before every folder is watched again, which finds out anew whether all can be.
+    pub fn forget_gaps(&mut self) {
+        self.gap.take_if(|_| self.backend.is_some());
+    }
+
+    /// Why the project has to be polled, if it has to.
+    pub fn reason_to_poll(&self) -> Option<&str> {
+        self.gap.as_deref().or(self.is_deaf.then_some("the file system sends no events"))
+    }
+
+    /// Sends a cookie through the event queue, which also shows whether events come at all. False if that cannot be done.
+    pub fn send_cookie(&mut self, now: Instant) -> bool {
+        self.cookies += 1;
+        let path = self.state.join(format!("{}{}", signal::COOKIE_PREFIX, self.cookies));
+        let is_sent = self.backend.is_some() && fs::File::create(&path).and_then(|_| fs::remove_file(&path)).is_ok();
+        self.awaited_cookie = is_sent.then_some(now + COOKIE_TIMEOUT);
+        is_sent
+    }
+
+    /// Whether it was the cookie that we wait for.
+    pub fn receive_cookie(&mut self, number: u64) -> bool {
+        self.is_deaf = false;
+        number == self.cookies && self.awaited_cookie.take().is_some()
+    }
+
+    pub fn cookie_deadline(&self) -> Option<Instant> {
+        self.awaited_cookie
+    }
+
+    /// Stops waiting for a cookie that an overflow may have taken. Whether one was awaited.
+    pub fn abandon_cookie(&mut self) -> bool {
+        self.awaited_cookie.take().is_some()
+    }
+
+    /// Whether the cookie has just been given up on.
+    pub fn expire_cookie(&mut self, now: Instant) -> bool {
+        let has_expired = self.awaited_cookie.take_if(|deadline| *deadline <= now).is_some();
+        self.is_deaf |= has_expired;
+        has_expired
+    }
+}
