@@ -1,0 +1,133 @@
+//! Projects to time, and the arithmetic of timings.
+#![allow(dead_code, reason = "each benchmark uses its own part of this")]
+
+pub mod baseline;
+#[path = "../../tests/support/mod.rs"]
+mod test_support;
+
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+#[allow(unused_imports, reason = "each benchmark uses its own part of this")]
+pub use test_support::*;
+
+/// Long enough for the daemon to finish the other flavors and fall idle, as it is when a person saves.
+pub const BETWEEN_SAVES: Duration = Duration::from_millis(25);
+
+/// Whether the command line names this part of a benchmark, or names none.
+pub fn is_selected(part: &str) -> bool {
+    let filters: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
+    filters.is_empty() || filters.iter().any(|filter| part.contains(filter))
+}
+
+/// The engine's 29 stock effects if the conformance folder is there, else the example's.
+pub fn stock_effects() -> Vec<(String, String)> {
+    let examples = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/basic");
+    let folder = find_conformance().map(|folder| folder.join("corpus/engine")).unwrap_or_else(|| {
+        eprintln!("note: without the conformance folder, the example's effects stand in for the stock ones");
+        examples
+    });
+    let files =
+        files_under(&folder).into_iter().filter(|(name, _)| name.ends_with(".fofx") && !name.starts_with("Baking"));
+    files.map(|(name, bytes)| (name, String::from_utf8(bytes).unwrap())).collect()
+}
+
+/// `text` with code that is particular to `number` in the first stage under a section that starts with `section`, or in all.
+pub fn vary(text: &str, section: &str, number: usize, in_all: bool) -> String {
+    let (mut varied, mut is_inside, mut is_done) = (String::new(), false, false);
+    let mut lines = text.lines();
+    while let Some(line) = lines.next() {
+        varied += &format!("{line}\n");
+        is_inside = if line.starts_with('[') { line.starts_with(section) } else { is_inside };
+        if is_inside && line.starts_with("void main") && (in_all || !is_done) {
+            varied += &format!(
+                "{}\n    float Variation{} = {number}.0;\n",
+                lines.next().unwrap(),
+                if in_all { "" } else { "Saved" }
+            );
+            is_done = true;
+        }
+    }
+    assert!(is_done, "no {section} stage was varied");
+    varied
+}
+
+/// The stock effects over and over, in folders of 100, with the stages under `section` made different.
+pub fn many_effects(count: usize, section: &str) -> Vec<(String, String)> {
+    let stock = stock_effects();
+    (0..count)
+        .map(|number| {
+            (
+                format!("Effects/{}/E{number}.fofx", number / 100),
+                vary(&stock[number % stock.len()].1, section, number, true),
+            )
+        })
+        .collect()
+}
+
+/// How long a command takes, which must succeed.
+pub fn time(command: &mut Command) -> Duration {
+    let started = Instant::now();
+    let status = command.stdout(Stdio::null()).stderr(Stdio::null()).status().unwrap();
+    assert!(status.success(), "{command:?}: {status}");
+    started.elapsed()
+}
+
+/// As [`time`], once the disk has nothing left to write from earlier runs.
+pub fn time_from_rest(command: &mut Command) -> Duration {
+    #[cfg(unix)]
+    rustix::fs::sync();
+    time(command)
+}
+
+/// The baseline's command for a project. It has an output folder of its own, beside the project.
+pub fn baseline_for(project: &Project, dxbc: bool) -> Command {
+    baseline::command(&project.root, &project.scratch.path().join("baseline"), dxbc)
+}
+
+/// The baseline's time to rebake after each of `runs` saves of one fragment stage.
+pub fn baseline_saves(effects: &[(String, String)], runs: usize) -> Samples {
+    let project = Project::with(effects.iter().cloned());
+    time(&mut baseline_for(&project, false));
+    let save = |run: usize| {
+        let (path, text) = &effects[run * 7 % effects.len()];
+        std::thread::sleep(BETWEEN_SAVES);
+        project.write(path, vary(text, "[FragmentShader", run, false));
+        time(&mut baseline_for(&project, false))
+    };
+    (0..runs).map(save).collect()
+}
+
+/// Sorted.
+pub struct Samples(Vec<Duration>);
+
+impl FromIterator<Duration> for Samples {
+    fn from_iter<I: IntoIterator<Item = Duration>>(samples: I) -> Samples {
+        let mut samples: Vec<Duration> = samples.into_iter().collect();
+        samples.sort();
+        Samples(samples)
+    }
+}
+
+impl Samples {
+    /// By nearest rank.
+    pub fn percentile(&self, percent: usize) -> Duration {
+        self.0[(self.0.len() * percent).div_ceil(100).max(1) - 1]
+    }
+
+    pub fn median(&self) -> Duration {
+        self.percentile(50)
+    }
+}
+
+pub fn millis(duration: Duration) -> String {
+    format!("{:.*} ms", if duration < Duration::from_millis(20) { 2 } else { 0 }, duration.as_secs_f64() * 1e3)
+}
+
+/// Prints one line: both times, how many times faster ours is, and whether that meets the target.
+pub fn compare(work: &str, baseline: Duration, ours: Duration, target: Option<f64>) {
+    let ratio = baseline.as_secs_f64() / ours.as_secs_f64();
+    let verdict = target.map(|target| format!("target {target}x: {}", if ratio >= target { "met" } else { "MISSED" }));
+    println!("{work:<58} {:>10} {:>10} {ratio:>7.2}x  {}", millis(baseline), millis(ours), verdict.unwrap_or_default());
+}

@@ -1,0 +1,183 @@
+//! Every speed target, as a ratio to the engine's method in the same run. `cargo bench --bench targets -- save` runs one part.
+
+mod support;
+
+use std::fmt::Write;
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use fofx_client::{Client, Event, Options};
+use fofx_format::{Effect, Limits, StageKind};
+use support::*;
+
+const SAVES: usize = 300;
+
+fn main() {
+    baseline::run_if_asked();
+    println!("{:<58} {:>10} {:>10} {:>8}", "", "baseline", "fofxd", "ratio");
+    let (stock, thousand) = (stock_effects(), many_effects(1000, "[FragmentShader"));
+    if is_selected("save") {
+        save_to_client(&stock);
+        save_to_client(&thousand);
+    }
+    if is_selected("unchanged") {
+        nothing_changed(&thousand);
+    }
+    if is_selected("cold-stock") {
+        cold(&format!("Cold, {} stock effects", stock.len()), &stock, 15, 1.5);
+    }
+    if is_selected("cold-shared") {
+        cold("Cold, 1000 effects, shared vertex stages", &thousand, 3, 2.0);
+    }
+    if is_selected("cold-different") {
+        cold("Cold, 1000 effects, every stage different", &many_effects(1000, "["), 3, 1.2);
+    }
+    if is_selected("deleted") {
+        outputs_deleted(&thousand);
+    }
+    if is_selected("ninja") {
+        ninja(&stock);
+    }
+}
+
+fn save_to_client(effects: &[(String, String)]) {
+    let baseline = baseline_saves(effects, 21).median();
+    let project = Project::with(effects.iter().cloned());
+    project.start();
+    let client = Client::connect(Options {
+        project: project.root.clone(),
+        name: "benchmark".into(),
+        flavors: vec!["glsl".into()],
+    });
+    while !matches!(client.wait(PATIENCE).unwrap(), Event::Synced(_)) {}
+    std::thread::sleep(Duration::from_secs(1));
+    let save = |run: usize| {
+        let (path, text) = &effects[run * 7 % effects.len()];
+        let text = vary(text, "[FragmentShader", run, false);
+        std::thread::sleep(BETWEEN_SAVES);
+        let started = Instant::now();
+        std::fs::write(project.path(path), &text).unwrap();
+        let Some(Event::Effect(effect)) = client.wait(PATIENCE) else { panic!("{path} did not arrive") };
+        let took = started.elapsed();
+        assert_eq!(effect.files.last().unwrap().content, text);
+        took
+    };
+    let ours: Samples = (0..SAVES).map(save).collect();
+    compare(&format!("Save to client, {} effects, median", effects.len()), baseline, ours.median(), Some(25.0));
+    compare(
+        &format!("Save to client, {} effects, 99th percentile", effects.len()),
+        baseline,
+        ours.percentile(99),
+        Some(10.0),
+    );
+}
+
+/// The medians of the two, which take turns so that a drift of the machine hits both.
+fn alternate(
+    runs: usize,
+    mut baseline: impl FnMut() -> Duration,
+    mut ours: impl FnMut() -> Duration,
+) -> (Duration, Duration) {
+    let (baseline, ours): (Vec<_>, Vec<_>) = (0..runs).map(|_| (baseline(), ours())).unzip();
+    (Samples::from_iter(baseline).median(), Samples::from_iter(ours).median())
+}
+
+fn nothing_changed(effects: &[(String, String)]) {
+    let project = Project::with(effects.iter().cloned());
+    let run = |runs| {
+        alternate(
+            runs,
+            || {
+                time(&mut baseline::command(
+                    &project.root.join("Effects"),
+                    &project.scratch.path().join("baseline"),
+                    false,
+                ))
+            },
+            || time(&mut project.command(&["bake"])),
+        )
+    };
+    run(1);
+    let (baseline, ours) = run(21);
+    compare("Nothing changed, 1000 effects, no daemon", baseline, ours, Some(1.5));
+    project.start();
+    let (baseline, ours) = run(21);
+    compare("Nothing changed, 1000 effects, daemon", baseline, ours, Some(5.0));
+}
+
+fn cold(work: &str, effects: &[(String, String)], runs: usize, target: f64) {
+    // Each run has a project of its own, and all are deleted at the end: a deletion slows the file system for a while.
+    let projects = || (0..runs).map(|_| Project::with(effects.iter().cloned())).collect::<Vec<_>>();
+    let (theirs, ours) = (projects(), projects());
+    let (mut next_theirs, mut next_ours) = (theirs.iter(), ours.iter());
+    let (baseline, fofxd) = alternate(
+        runs,
+        || time_from_rest(&mut baseline_for(next_theirs.next().unwrap(), false)),
+        || time_from_rest(&mut next_ours.next().unwrap().command(&["bake"])),
+    );
+    assert!(
+        ours[0].outputs() == files_under(&theirs[0].scratch.path().join("baseline")),
+        "the two baked different files"
+    );
+    compare(work, baseline, fofxd, Some(target));
+}
+
+fn outputs_deleted(effects: &[(String, String)]) {
+    let (theirs, ours) = (Project::with(effects.iter().cloned()), Project::with(effects.iter().cloned()));
+    let set_aside = |project: &Project, out: &str| project.rename(out, format!("../deleted-{}", fastrand::u64(..)));
+    time(&mut baseline_for(&theirs, false));
+    time(&mut ours.command(&["bake"]));
+    let baseline = || {
+        set_aside(&theirs, "../baseline");
+        time_from_rest(&mut baseline_for(&theirs, false))
+    };
+    let fofxd = || {
+        set_aside(&ours, "Baking");
+        time_from_rest(&mut ours.command(&["bake"]))
+    };
+    let (baseline, fofxd) = alternate(3, baseline, fofxd);
+    compare("Output folder deleted, store warm, 1000 effects", baseline, fofxd, Some(4.0));
+}
+
+/// What a user would set up instead. It is given its stages already split, and makes no `-info` and no `spv_sdl`.
+fn ninja(effects: &[(String, String)]) {
+    const RULES: &str = "rule spv\n  command = glslangValidator -V --quiet $in -o $out\nrule cross\n  command = spirv-cross $in $options --output $out\n";
+    const FLAVORS: [(&str, &str); 5] = [
+        ("glsl", "--no-es --version 330 --no-420pack-extension"),
+        ("glsl_es", "--es --version 300"),
+        ("hlsl", "--hlsl --shader-model 40"),
+        ("msl_mac", "--msl"),
+        ("msl_ios", "--msl --msl-ios"),
+    ];
+    let (theirs, ours) = (Project::new(), Project::with(effects.iter().cloned()));
+    let mut manifest = RULES.to_owned();
+    let passes = effects.iter().flat_map(|(_, text)| Effect::parse(text, &Limits::default()).passes);
+    for (number, pass) in passes.enumerate() {
+        for kind in StageKind::BOTH {
+            let name = format!("{number}.{}", kind.short_name());
+            theirs.write(&name, &pass.stage(kind).unwrap().glsl);
+            writeln!(manifest, "build {name}.spv: spv {name}").unwrap();
+            FLAVORS.iter().for_each(|(flavor, options)| {
+                writeln!(manifest, "build {name}.{flavor}: cross {name}.spv\n  options = {options}").unwrap()
+            });
+        }
+    }
+    theirs.write("build.ninja", manifest);
+    let run_ninja = || time(Command::new("ninja").current_dir(&theirs.root));
+    compare("Ninja as the baseline: cold, stock effects", run_ninja(), time(&mut ours.command(&["bake"])), None);
+    ours.start();
+    let (stage, (path, text)) = (theirs.text("0.frag"), &effects[0]);
+    let ninja_save = || {
+        theirs.write(
+            "0.frag",
+            vary(&format!("[\n{stage}"), "[", fastrand::usize(..1 << 20), false).trim_start_matches("[\n"),
+        );
+        run_ninja()
+    };
+    let our_save = || {
+        ours.write(path, vary(text, "[FragmentShader", fastrand::usize(..1 << 20), false));
+        time(&mut ours.command(&["bake"]))
+    };
+    let (baseline, fofxd) = alternate(11, ninja_save, our_save);
+    compare("Ninja as the baseline: one stage saved, all flavors on disk", baseline, fofxd, None);
+}
