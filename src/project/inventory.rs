@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -39,6 +39,7 @@ pub struct Inventory {
     folders: FxHashMap<PathBuf, Vec<(Input, String)>>,
     /// When each blank path stops being a possible save.
     doubts: FxHashMap<PathBuf, Instant>,
+    overlay: Mutex<FxHashMap<PathBuf, Vec<u8>>>,
 }
 
 /// What to look at again.
@@ -68,7 +69,43 @@ impl Inventory {
             visited,
             folders,
             doubts: FxHashMap::default(),
+            overlay: Mutex::default(),
         })
+    }
+
+    /// Makes an editor's unsaved text stand for the source file at the absolute `path`, which need not exist. `None` goes
+    /// back to the disk. It takes effect when the returned path is given to [`Inventory::refresh`].
+    #[allow(dead_code, reason = "the language server calls it")]
+    pub fn set_overlay(&self, path: &Path, text: Option<Vec<u8>>) -> PathBuf {
+        let path = super::physical(path.parent().unwrap_or(path)).join(path.file_name().unwrap_or_default());
+        match text {
+            Some(text) => self.overlay().insert(path.clone(), text),
+            None => self.overlay().remove(&path),
+        };
+        path
+    }
+
+    fn overlay(&self) -> MutexGuard<'_, FxHashMap<PathBuf, Vec<u8>>> {
+        self.overlay.lock().expect("nothing panics under this lock")
+    }
+
+    /// Puts the unsaved texts in a new scan's listings, where the scan would find them once they are saved.
+    fn lay_over(&self, listings: &mut BTreeMap<Input, Listing>) {
+        for (path, text) in self.overlay().iter() {
+            let Some(folder) = path.ancestors().skip(1).find(|folder| folder.exists()) else { continue };
+            let inside = super::display(path, folder);
+            let mut steps = inside.rsplit('/').enumerate();
+            if SourceKind::of(&inside).is_none() || steps.any(|(up, name)| scan::is_skipped(name.as_bytes(), up > 0)) {
+                continue;
+            }
+            for (input, Listing { files, folders, .. }) in listings.iter_mut() {
+                for (_, prefix) in folders.iter().filter(|(listed, _)| listed == folder) {
+                    let resource = format!("{prefix}{inside}");
+                    let file = SourceFile::unsaved(path, input.name_of(&resource), text.clone());
+                    files.insert(resource.into(), file);
+                }
+            }
+        }
     }
 
     pub fn overrides(&self) -> &Overrides {
@@ -184,11 +221,18 @@ impl Inventory {
         if self.is_structural(path) || path.symlink_metadata().is_ok_and(|it| !it.is_file()) {
             return false;
         }
-        let mut is_doubtful = false;
+        let (mut is_doubtful, unsaved) = (false, self.overlay().get(path).cloned());
+        if scan::is_skipped(name.as_bytes(), false) {
+            return true;
+        }
         for (input, prefix) in places {
             let resource: Arc<str> = format!("{prefix}{name}").into();
             let Some(Listing { files, .. }) = self.listings.get_mut(input) else { continue };
-            let (old, new) = (files.get(&resource), SourceFile::read(path.to_owned(), input.name_of(&resource)));
+            let new = match &unsaved {
+                Some(text) => Some(SourceFile::unsaved(path, input.name_of(&resource), text.clone())),
+                None => SourceFile::read(path.to_owned(), input.name_of(&resource)),
+            };
+            let old = files.get(&resource);
             // Where names ignore case, the old spelling of a renamed file still opens.
             if old.is_none() && new.is_some() && !crate::platform::HAS_INOTIFY {
                 return false;
@@ -213,7 +257,8 @@ impl Inventory {
     pub fn rescan(&mut self, observer: Observer) -> Changes {
         let root = self.project.root.clone();
         let mut reader = Reader::new(&root, observer);
-        let surveyed = survey(&self.overrides, self.known_outputs, &mut reader);
+        let mut surveyed = survey(&self.overrides, self.known_outputs, &mut reader);
+        surveyed.iter_mut().for_each(|(_, listings)| self.lay_over(listings));
         let (now, earlier_doubts) = (Instant::now(), std::mem::take(&mut self.doubts));
         let mut is_doubtful = |path: &Path| {
             let deadline = earlier_doubts.get(path).copied().unwrap_or(now + GRACE);
@@ -281,5 +326,5 @@ fn index_folders(listings: &BTreeMap<Input, Listing>) -> FxHashMap<PathBuf, Vec<
 }
 
 fn has_gone_blank(old: Option<&SourceFile>, new: Option<&SourceFile>) -> bool {
-    old.is_some_and(|old| new.is_none_or(|new| new.is_blank() && !old.is_blank()))
+    old.is_some_and(|old| !old.is_unsaved && new.is_none_or(|new| !new.is_unsaved && new.is_blank() && !old.is_blank()))
 }

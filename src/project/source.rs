@@ -45,6 +45,8 @@ pub struct SourceFile {
     pub content: Result<Blob, Arc<Report>>,
     pub modified: SystemTime,
     pub stamp: Stamp,
+    /// Whether it is an editor's text, and not the disk's.
+    pub is_unsaved: bool,
 }
 
 impl SourceFile {
@@ -91,7 +93,12 @@ impl SourceFile {
             content: content.map_err(Arc::new),
             modified: metadata.map_or(SystemTime::UNIX_EPOCH, stamp::modified),
             stamp: metadata.map(Stamp::of).unwrap_or_default(),
+            is_unsaved: false,
         }
+    }
+
+    pub fn unsaved(path: &Path, name: Arc<str>, text: Vec<u8>) -> SourceFile {
+        SourceFile { is_unsaved: true, ..SourceFile::new(path, name, Ok(text), None) }
     }
 
     /// Whether it looks like a save in progress: just truncated, or locked by its writer.
