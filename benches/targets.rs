@@ -24,13 +24,13 @@ fn main() {
         nothing_changed(&thousand);
     }
     if is_selected("cold-stock") {
-        cold(&format!("Cold, {} stock effects", stock.len()), &stock, 15, 1.5);
+        cold(&format!("Cold, {} stock effects", stock.len()), &stock, 15, 1.5, false);
     }
     if is_selected("cold-shared") {
-        cold("Cold, 1000 effects, shared vertex stages", &thousand, 3, 2.0);
+        cold("Cold, 1000 effects, shared vertex stages", &thousand, 3, 2.0, false);
     }
     if is_selected("cold-different") {
-        cold("Cold, 1000 effects, every stage different", &many_effects(1000, "["), 3, 1.2);
+        cold("Cold, 1000 effects, every stage different", &many_effects(1000, "["), 3, 1.2, false);
     }
     if is_selected("deleted") {
         outputs_deleted(&thousand);
@@ -72,16 +72,6 @@ fn save_to_client(effects: &[(String, String)]) {
     );
 }
 
-/// The medians of the two, which take turns so that a drift of the machine hits both.
-fn alternate(
-    runs: usize,
-    mut baseline: impl FnMut() -> Duration,
-    mut ours: impl FnMut() -> Duration,
-) -> (Duration, Duration) {
-    let (baseline, ours): (Vec<_>, Vec<_>) = (0..runs).map(|_| (baseline(), ours())).unzip();
-    (Samples::from_iter(baseline).median(), Samples::from_iter(ours).median())
-}
-
 fn nothing_changed(effects: &[(String, String)]) {
     let project = Project::with(effects.iter().cloned());
     let run = |runs| {
@@ -103,23 +93,6 @@ fn nothing_changed(effects: &[(String, String)]) {
     project.start();
     let (baseline, ours) = run(21);
     compare("Nothing changed, 1000 effects, daemon", baseline, ours, Some(5.0));
-}
-
-fn cold(work: &str, effects: &[(String, String)], runs: usize, target: f64) {
-    // Each run has a project of its own, and all are deleted at the end: a deletion slows the file system for a while.
-    let projects = || (0..runs).map(|_| Project::with(effects.iter().cloned())).collect::<Vec<_>>();
-    let (theirs, ours) = (projects(), projects());
-    let (mut next_theirs, mut next_ours) = (theirs.iter(), ours.iter());
-    let (baseline, fofxd) = alternate(
-        runs,
-        || time_from_rest(&mut baseline_for(next_theirs.next().unwrap(), false)),
-        || time_from_rest(&mut next_ours.next().unwrap().command(&["bake"])),
-    );
-    assert!(
-        ours[0].outputs() == files_under(&theirs[0].scratch.path().join("baseline")),
-        "the two baked different files"
-    );
-    compare(work, baseline, fofxd, Some(target));
 }
 
 fn outputs_deleted(effects: &[(String, String)]) {

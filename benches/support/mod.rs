@@ -131,3 +131,31 @@ pub fn compare(work: &str, baseline: Duration, ours: Duration, target: Option<f6
     let verdict = target.map(|target| format!("target {target}x: {}", if ratio >= target { "met" } else { "MISSED" }));
     println!("{work:<58} {:>10} {:>10} {ratio:>7.2}x  {}", millis(baseline), millis(ours), verdict.unwrap_or_default());
 }
+
+/// The medians of the two, which take turns so that a drift of the machine hits both.
+pub fn alternate(
+    runs: usize,
+    mut baseline: impl FnMut() -> Duration,
+    mut ours: impl FnMut() -> Duration,
+) -> (Duration, Duration) {
+    let (baseline, ours): (Vec<_>, Vec<_>) = (0..runs).map(|_| (baseline(), ours())).unzip();
+    (Samples::from_iter(baseline).median(), Samples::from_iter(ours).median())
+}
+
+/// Times a first bake of `effects` by both, and checks that they write the same files.
+pub fn cold(work: &str, effects: &[(String, String)], runs: usize, target: f64, dxbc: bool) {
+    // Each run has a project of its own, and all are deleted at the end: a deletion slows the file system for a while.
+    let projects = || (0..runs).map(|_| Project::with(effects.iter().cloned())).collect::<Vec<_>>();
+    let (theirs, ours) = (projects(), projects());
+    let (mut next_theirs, mut next_ours) = (theirs.iter(), ours.iter());
+    let (baseline, fofxd) = alternate(
+        runs,
+        || time_from_rest(&mut baseline_for(next_theirs.next().unwrap(), dxbc)),
+        || time_from_rest(&mut next_ours.next().unwrap().command(&["bake"])),
+    );
+    assert!(
+        ours[0].outputs() == files_under(&theirs[0].scratch.path().join("baseline")),
+        "the two baked different files"
+    );
+    compare(work, baseline, fofxd, Some(target));
+}

@@ -1,11 +1,13 @@
 //! Turns what a compiler says about generated HLSL into a fault in the author's GLSL.
 
+use std::collections::HashSet;
+
 use fofx_format::Code;
 use fofx_format::tokens::{is_identifier, tokens};
 
 use super::{HlslFault, Target};
 
-/// A word of SPIRV-Cross's HLSL, and the GLSL that it may have come from.
+/// A word of SPIRV-Cross's HLSL or of vkd3d's messages, and the GLSL that it may have come from.
 struct Spelling {
     hlsl: &'static str,
     glsl: &'static [&'static str],
@@ -31,12 +33,13 @@ const SPELLINGS: &[Spelling] = &[
     lacking("SampleGrad", &["textureGrad"], "`textureGrad`"),
     lacking("ddx", &["dFdx"], "`dFdx`"),
     lacking("ddy", &["dFdy"], "`dFdy`"),
-    lacking("fwidth", &["fwidth"], "`fwidth`"),
+    lacking("dsx", &["fwidth", "dFdx"], "`fwidth` or `dFdx`"),
+    lacking("offsets", &["textureOffset", "textureProjOffset"], "`textureOffset`"),
     lacking("SV_Position", &["gl_FragCoord"], "`gl_FragCoord`"),
     lacking("SV_IsFrontFace", &["gl_FrontFacing"], "`gl_FrontFacing`"),
     lacking("SV_VertexID", &["gl_VertexIndex"], "`gl_VertexIndex`"),
     lacking("SV_InstanceID", &["gl_InstanceIndex"], "`gl_InstanceIndex`"),
-    renamed("Sample", &["textureOffset", "texture"]),
+    renamed("Sample", &["texture"]),
     renamed("SampleBias", &["texture"]),
     renamed("lerp", &["mix"]),
     renamed("frac", &["fract"]),
@@ -61,15 +64,17 @@ pub fn first_fault(log: &str, hlsl: &str, target: Target) -> Option<HlslFault> {
     let message = log.lines().filter_map(Message::parse).min_by_key(|message| message.is_warning)?;
     let line = message.line.checked_sub(1).and_then(|index| hlsl.lines().nth(index)).unwrap_or("");
     let quoted = message.text.split(['"', '\'']).skip(1).step_by(2);
-    let mut words: Vec<_> = quoted.chain(telling_words(line)).collect();
+    let mentioned = tokens(message.text).filter(|word| spelling(word).is_some());
+    let mut words: Vec<_> = quoted.chain(mentioned).chain(telling_words(line)).collect();
 
-    let said = format!("{} ({})", message.text, message.id);
+    let text = message.text.replace("Aborting due to not yet implemented feature", "Not supported");
+    let said = format!("{text} ({})", message.id);
     let verb = if message.is_warning { "warns, which the engine takes as an error" } else { "says" };
     let fault = match target {
         Target::ModelFour => HlslFault::new(Code::Dxbc, format!("the HLSL compiler {verb}: {said}")),
-        _ => match words.iter().find_map(|&word| Some((word, spelling(word)?.lacking?))) {
+        _ => match words.iter().rev().find_map(|&word| Some((word, spelling(word)?.lacking?))) {
             Some((word, what)) => {
-                words.insert(0, word);
+                words = vec![word];
                 HlslFault::level_nine(&format!("it uses {what}"))
             }
             None if words.iter().any(|word| LOOP_WORDS.contains(word)) => {
@@ -79,7 +84,8 @@ pub fn first_fault(log: &str, hlsl: &str, target: Target) -> Option<HlslFault> {
         },
     };
     let in_glsl = |word| spelling(word).map_or_else(|| vec![glsl_name(word)], |spelling| spelling.glsl.to_vec());
-    Some(fault.at(words.into_iter().flat_map(in_glsl).filter(|name| is_identifier(name))))
+    let mut seen = HashSet::new();
+    Some(fault.at(words.into_iter().flat_map(in_glsl).filter(|&name| is_identifier(name) && seen.insert(name))))
 }
 
 /// The author's name for an HLSL variable. SPIRV-Cross writes `_66_EggData` for a block's member, `_MainTex_sampler`
