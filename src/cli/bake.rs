@@ -81,7 +81,7 @@ fn closing_line(summary: &Summary, mode: Mode, exit: Exit, warnings: usize, took
     let (effects, totals) = (summary.effects, summary.totals);
     let (style, verb) = match (exit, mode) {
         (Exit::Fine, Mode::Bake) => (GOOD, "Baked"),
-        (Exit::Fine, Mode::Check) => (GOOD, "Checked"),
+        (Exit::Fine, Mode::Check | Mode::Editor) => (GOOD, "Checked"),
         _ => (BAD, "Failed"),
     };
     let mut line = match effects.failed {

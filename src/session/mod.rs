@@ -41,6 +41,8 @@ pub enum Mode {
     Bake,
     /// Writes no outputs.
     Check,
+    /// Writes nothing at all, and leaves the store on disk to others: the text may be unsaved.
+    Editor,
 }
 
 /// What background threads report. Give each to [`Session::handle`].
@@ -85,12 +87,13 @@ impl Session {
         let _span = tracing::info_span!("read the project").entered();
         let inventory = Inventory::load(root, overrides, publish::known_outputs, observer)?;
         let (project, state) = (&inventory.project, StateFolder::of(root));
-        let created = state.create().with_context(|| format!("cannot create {}", state.path().display()));
-        let store = Store::new(created.is_ok().then(|| state.store()), project.config.store.size_bytes());
-        let publisher = match mode {
-            Mode::Bake => created.and_then(|()| open_publisher(project, &notify))?,
-            Mode::Check => Publisher::reader(project),
+        let create = || state.create().with_context(|| format!("cannot create {}", state.path().display()));
+        let (has_state, publisher) = match mode {
+            Mode::Bake => (true, create().and_then(|()| open_publisher(project, &notify))?),
+            Mode::Check => (create().is_ok(), Publisher::reader(project)),
+            Mode::Editor => (false, Publisher::reader(project)),
         };
+        let store = Store::new(has_state.then(|| state.store()), project.config.store.size_bytes());
         let on_built = notify.clone();
         let mut session = Session {
             graph: Graph::new(store),
