@@ -1,5 +1,6 @@
 //! The feed over WebSocket. It serves the feed and nothing else, to those who have the token.
 
+use std::collections::VecDeque;
 use std::io;
 use std::net::IpAddr;
 use std::sync::Arc;
@@ -8,8 +9,11 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use bytes::Bytes;
 use futures_util::{SinkExt, StreamExt, future};
+use socket2::{SockRef, TcpKeepalive};
 use tokio::net::{TcpListener, TcpStream};
-use tokio::task::{JoinHandle, JoinSet};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::task::{AbortHandle, JoinHandle, JoinSet};
+use tokio_tungstenite::WebSocketStream;
 use tokio_tungstenite::tungstenite::handshake::server::{ErrorResponse, Request, Response};
 use tokio_tungstenite::tungstenite::http::{StatusCode, Uri, header};
 use tokio_tungstenite::tungstenite::protocol::WebSocketConfig as Limits;
@@ -21,6 +25,9 @@ use crate::project::config::WebSocketConfig;
 use crate::state::StateFolder;
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(5);
+const ACCEPT_RETRY: Duration = Duration::from_millis(100);
+const KEEPALIVE: Duration = Duration::from_secs(10);
+const MAX_HANDSHAKES: usize = 64;
 const MAX_FRAME_BYTES: usize = 4 << 20;
 const TOKEN_LEN: usize = 64;
 
@@ -34,6 +41,7 @@ pub struct WebSocket {
 struct Gate {
     token: blake3::Hash,
     origins: Vec<String>,
+    places: Arc<Semaphore>,
 }
 
 impl WebSocket {
@@ -43,11 +51,12 @@ impl WebSocket {
             .with_context(|| format!("cannot listen on {}", config.address))?;
         listener.set_nonblocking(true)?;
         let url = format!("ws://{}/?token={token}", listener.local_addr()?);
-        let gate = Arc::new(Gate { token: blake3::hash(token.as_bytes()), origins: config.origins.clone() });
-        Ok(WebSocket {
-            url,
-            task: tokio::spawn(accept(TcpListener::from_std(listener)?, gate, config.max_connections, events)),
-        })
+        let gate = Arc::new(Gate {
+            token: blake3::hash(token.as_bytes()),
+            origins: config.origins.clone(),
+            places: Arc::new(Semaphore::new(config.max_connections.min(Semaphore::MAX_PERMITS))),
+        });
+        Ok(WebSocket { url, task: tokio::spawn(accept(TcpListener::from_std(listener)?, gate, events)) })
     }
 
     /// Returns once the address is free again.
@@ -76,34 +85,58 @@ fn token(state: &StateFolder) -> Result<String> {
     Ok(token)
 }
 
-async fn accept(listener: TcpListener, gate: Arc<Gate>, max_connections: usize, events: Events) {
+async fn accept(listener: TcpListener, gate: Arc<Gate>, events: Events) {
     let mut connections = JoinSet::new();
+    // Those who have not shown the token yet, oldest first. They take no client's place.
+    let mut handshakes = VecDeque::<AbortHandle>::new();
+    let mut admissions = JoinSet::new();
     loop {
-        let accepted = listener.accept().await;
-        while connections.try_join_next().is_some() {}
-        match accepted {
-            Ok((stream, _)) if connections.len() < max_connections => {
-                drop(connections.spawn(serve(stream, gate.clone(), events.clone())))
+        tokio::select! {
+            biased;
+            Some(_) = connections.join_next() => {}
+            Some(admitted) = admissions.join_next() => {
+                if let Ok(Some((socket, place))) = admitted {
+                    connections.spawn(serve(socket, place, events.clone()));
+                }
             }
-            Ok(_) => {}
-            Err(_) => tokio::time::sleep(Duration::from_millis(100)).await,
+            accepted = listener.accept() => {
+                // Accepting fails while the process is out of descriptors.
+                let Ok((stream, _)) = accepted else {
+                    tokio::time::sleep(ACCEPT_RETRY).await;
+                    continue;
+                };
+                handshakes.retain(|handshake| !handshake.is_finished());
+                if handshakes.len() == MAX_HANDSHAKES {
+                    handshakes.pop_front().inspect(AbortHandle::abort);
+                }
+                handshakes.push_back(admissions.spawn(admit(stream, gate.clone())));
+            }
         }
     }
 }
 
-async fn serve(stream: TcpStream, gate: Arc<Gate>, events: Events) {
-    let _ = stream.set_nodelay(true);
+async fn admit(stream: TcpStream, gate: Arc<Gate>) -> Option<(WebSocketStream<TcpStream>, OwnedSemaphorePermit)> {
+    stream.set_nodelay(true).ok()?;
+    // A phone that leaves the network never closes its connection, and would keep its place for ever.
+    SockRef::from(&stream)
+        .set_tcp_keepalive(&TcpKeepalive::new().with_time(KEEPALIVE).with_interval(KEEPALIVE))
+        .ok()?;
     let limits = Limits::default().max_frame_size(Some(MAX_FRAME_BYTES)).max_message_size(Some(MAX_FRAME_BYTES));
-    let check = |request: &Request, response: Response| match gate.refusal(request) {
-        None => Ok(response),
-        Some((status, reason)) => {
+    let mut place = None;
+    let check = |request: &Request, response: Response| {
+        place = Some(gate.enter(request).map_err(|(status, reason)| {
             let mut refusal = ErrorResponse::new(Some(reason.to_owned()));
             *refusal.status_mut() = status;
-            Err(refusal)
-        }
+            refusal
+        })?);
+        Ok(response)
     };
     let handshake = tokio_tungstenite::accept_hdr_async_with_config(stream, check, Some(limits));
-    let Ok(Ok(socket)) = tokio::time::timeout(HANDSHAKE_TIMEOUT, handshake).await else { return };
+    let socket = tokio::time::timeout(HANDSHAKE_TIMEOUT, handshake).await.ok()?.ok()?;
+    Some((socket, place?))
+}
+
+async fn serve(socket: WebSocketStream<TcpStream>, _place: OwnedSemaphorePermit, events: Events) {
     let (outgoing, incoming) = socket.split();
     let incoming = incoming.filter_map(|message| {
         future::ready(match message {
@@ -118,17 +151,23 @@ async fn serve(stream: TcpStream, gate: Arc<Gate>, events: Events) {
 }
 
 impl Gate {
-    fn refusal(&self, request: &Request) -> Option<(StatusCode, &'static str)> {
+    fn enter(&self, request: &Request) -> Result<OwnedSemaphorePermit, (StatusCode, &'static str)> {
         let token = request.uri().query().unwrap_or_default().split('&').find_map(|pair| pair.strip_prefix("token="));
         // Hashes compare in constant time.
         if token.is_none_or(|token| blake3::hash(token.as_bytes()) != self.token) {
-            return Some((StatusCode::UNAUTHORIZED, "the URL needs the token that `fofxd status` shows"));
+            return Err((StatusCode::UNAUTHORIZED, "the URL needs the token that `fofxd status` shows"));
         }
         // Only a browser sends an origin.
-        let origin = request.headers().get(header::ORIGIN)?.to_str().unwrap_or_default();
-        let is_listed = self.origins.iter().any(|allowed| allowed.trim_end_matches('/').eq_ignore_ascii_case(origin));
-        (!is_listed && !is_local(origin))
-            .then_some((StatusCode::FORBIDDEN, "this origin is not in `origins` under [websocket] in fofxd.toml"))
+        let origin = request.headers().get(header::ORIGIN).map(|origin| origin.to_str().unwrap_or_default());
+        if origin.is_some_and(|origin| !self.is_listed(origin) && !is_local(origin)) {
+            return Err((StatusCode::FORBIDDEN, "this origin is not in `origins` under [websocket] in fofxd.toml"));
+        }
+        let full = (StatusCode::SERVICE_UNAVAILABLE, "`max_connections` under [websocket] in fofxd.toml is reached");
+        self.places.clone().try_acquire_owned().or(Err(full))
+    }
+
+    fn is_listed(&self, origin: &str) -> bool {
+        self.origins.iter().any(|allowed| allowed.trim_end_matches('/').eq_ignore_ascii_case(origin))
     }
 }
 

@@ -124,10 +124,9 @@ impl Mailbox {
         if outcome.is_err() {
             known.digest.clear();
         }
-        // An earlier daemon's generation means nothing to this one.
-        if arrival >= self.subscribed_at {
-            self.reports.insert(path.into(), Applied { path: path.into(), generation, error: error.into() });
-        }
+        // An earlier daemon's generation means nothing to this one. Zero stands for the version that was held.
+        let generation = if arrival >= self.subscribed_at { generation } else { 0 };
+        self.reports.insert(path.into(), Applied { path: path.into(), generation, error: error.into() });
     }
 
     pub fn take_reports(&mut self) -> impl Iterator<Item = Applied> + use<> {
@@ -219,7 +218,7 @@ mod tests {
     }
 
     #[test]
-    fn reports_are_sent_only_for_this_connections_newest_version() {
+    fn reports_name_only_the_newest_version_in_this_daemons_terms() {
         let mut mailbox = taken([effect("earlier", 1)]);
         mailbox.subscribe();
         for event in [effect("a", 1), effect("a", 2), effect("b", 3)] {
@@ -229,7 +228,7 @@ mod tests {
         for path in ["earlier", "a", "unknown"] {
             mailbox.report(path, 1, Ok(()));
         }
-        assert_eq!(mailbox.take_reports().count(), 0);
+        assert_eq!(Vec::from_iter(mailbox.take_reports()), [Applied { path: "earlier".into(), ..Applied::default() }]);
         mailbox.report("a", 2, Ok(()));
         mailbox.report("a", 2, Err(""));
         mailbox.report("b", 3, Err(&"€".repeat(MAX_REPORT_BYTES)));

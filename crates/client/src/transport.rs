@@ -12,6 +12,7 @@ use fofx_proto::frame::MAX_SERVER_MESSAGE;
 use futures_util::{Sink, SinkExt, Stream, StreamExt, TryStreamExt};
 use interprocess::local_socket::tokio::{Stream as LocalStream, prelude::*};
 use interprocess::local_socket::{GenericFilePath, ToFsName};
+use socket2::{SockRef, TcpKeepalive};
 use tokio::net::TcpStream;
 use tokio_tungstenite::tungstenite::client::IntoClientRequest;
 use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
@@ -19,6 +20,7 @@ use tokio_tungstenite::tungstenite::{Error as WebSocketError, Message};
 use tokio_util::codec::LengthDelimitedCodec;
 
 const HANDSHAKE_TIME: Duration = Duration::from_secs(5);
+const KEEPALIVE: Duration = Duration::from_secs(3);
 
 pub type Outgoing = Pin<Box<dyn Sink<Bytes, Error = io::Error>>>;
 pub type Incoming = Pin<Box<dyn Stream<Item = io::Result<Bytes>>>>;
@@ -60,6 +62,8 @@ async fn open_websocket(url: &str) -> io::Result<(Outgoing, Incoming)> {
     let socket = TcpStream::connect(&host).await;
     let socket = socket.map_err(|error| io::Error::other(format!("cannot reach {host}: {error}")))?;
     socket.set_nodelay(true)?;
+    // An idle client sends nothing, so it would never learn that the daemon's machine has restarted.
+    SockRef::from(&socket).set_tcp_keepalive(&TcpKeepalive::new().with_time(KEEPALIVE).with_interval(KEEPALIVE))?;
     let limit = Some(MAX_SERVER_MESSAGE);
     let config = WebSocketConfig::default().max_message_size(limit).max_frame_size(limit);
     let (socket, _) =
