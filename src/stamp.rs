@@ -15,13 +15,13 @@ pub struct Stamp {
 }
 
 impl Stamp {
+    pub fn new(len: u64, modified_nanos: u64, changed_nanos: i64) -> Stamp {
+        Stamp { len, modified_nanos, changed_nanos }
+    }
+
     pub fn of(metadata: &Metadata) -> Stamp {
         let since_epoch = modified(metadata).duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
-        Stamp {
-            len: metadata.len(),
-            modified_nanos: since_epoch.as_nanos() as u64,
-            changed_nanos: crate::platform::changed_nanos(metadata),
-        }
+        Stamp::new(metadata.len(), since_epoch.as_nanos() as u64, crate::platform::changed_nanos(metadata))
     }
 }
 

@@ -17,7 +17,7 @@ use fofx_format::{Code, Flavor, StageKind};
 use serde::{Deserialize, Serialize};
 
 pub use self::finding::{Anchor, Finding, Repair};
-use self::reflection::Reflection;
+use self::reflection::{Reflection, Resource, ResourceKind};
 
 #[derive(Serialize, Deserialize)]
 pub struct Compiled {
@@ -46,6 +46,23 @@ pub fn source_of(flavor: Flavor) -> Option<Flavor> {
         Flavor::MslMac | Flavor::MslIos | Flavor::Wgsl => Some(Flavor::SpvSdl),
         Flavor::Dxbc => Some(Flavor::Hlsl),
     }
+}
+
+/// Whether `msl_ios` is the same text as `msl_mac`. SPIRV-Cross tells the two apart only in depth comparisons, gathers,
+/// barriers, some built-in variables and features that need a capability, so this admits none of those.
+pub fn has_one_metal_text(module: &[u8]) -> bool {
+    let reflection = reflect::reflect(&spirv::to_words(module));
+    let is_plain_builtin = |name: &String| match name.strip_prefix("gl_") {
+        Some(variable) => matches!(variable, "Position" | "FragCoord"),
+        None => !matches!(&**name, "textureGather" | "memoryBarrier"),
+    };
+    let is_plain_resource = |resource: &Resource| match &resource.kind {
+        ResourceKind::Sampler { glsl_type, .. } => glsl_type == "sampler2D",
+        kind => matches!(kind, ResourceKind::Block { .. }),
+    };
+    reflection.extensions.is_empty()
+        && reflection.builtins.iter().all(is_plain_builtin)
+        && reflection.resources.iter().all(is_plain_resource)
 }
 
 /// Makes one of the text flavors from the SPIR-V that [`source_of`] names.

@@ -1,5 +1,6 @@
 //! Everything that differs between operating systems, behind one set of names.
 
+pub mod folder;
 #[cfg(unix)]
 mod unix;
 #[cfg(windows)]

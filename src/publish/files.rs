@@ -5,19 +5,28 @@
 
 use std::fs::{self, File, Metadata};
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, bail};
 use fofx_format::Output;
 
 use super::ledger::Record;
+use super::staged::{Staged, patiently, temporary};
 use super::{Plan, Published};
 use crate::blob::Blob;
 use crate::stamp::{self, Stamp};
 
 /// The coarsest clock of any file system, FAT's.
 const CLOCK_STEP: Duration = Duration::from_secs(2);
+
+/// An unnamed file stays open until it is named, and many effects are written at once.
+const MAX_OPEN_FILES: usize = 32;
+
+enum Step {
+    Keep(Metadata),
+    Replace(Staged),
+}
 
 pub struct Written {
     pub files: Vec<Published>,
@@ -31,48 +40,38 @@ pub fn write(out: &Path, path: &str, plan: &Plan, before: &Record) -> Result<Wri
     if before.details.is_none() {
         remove_temporaries(out, path, before);
     }
-    let mut staged = Vec::new();
-    let written = stage_and_commit(out, path, plan, before, &mut staged);
-    if written.is_err() {
-        staged.iter().for_each(|temporary| drop(fs::remove_file(temporary)));
-    }
-    written
-}
-
-fn stage_and_commit(
-    out: &Path,
-    path: &str,
-    plan: &Plan,
-    before: &Record,
-    staged: &mut Vec<PathBuf>,
-) -> Result<Written> {
     let mut steps = Vec::new();
-    for (output, blob) in &plan.files {
+    for (index, (output, blob)) in plan.files.iter().enumerate() {
         let target = out.join(output.path(path));
         let known = before.details.iter().flat_map(|details| &details.files).find(|file| file.output == *output);
-        let existing = target.symlink_metadata().ok().filter(|metadata| holds(&target, metadata, blob, known));
-        if existing.is_none() {
-            let temporary = staged.push_mut(temporary(&target));
-            stage(temporary, blob, *output, plan).with_context(|| format!("cannot write {}", target.display()))?;
-        }
-        steps.push((*output, blob, target, existing));
+        let step = match target.symlink_metadata() {
+            Ok(metadata) if holds(&target, &metadata, blob, known) => Step::Keep(metadata),
+            existing => {
+                let fill = |file: &mut File| file.write_all(blob.bytes()).and_then(|()| date(file, *output, plan));
+                let staged = Staged::beside(&target, existing.is_err() && index < MAX_OPEN_FILES, fill);
+                Step::Replace(staged.with_context(|| format!("cannot write {}", target.display()))?)
+            }
+        };
+        steps.push((*output, blob, target, step));
     }
     for dropped in before.owned.iter().filter(|owned| !plan.files.iter().any(|(output, _)| output == *owned)) {
         remove(&out.join(dropped.path(path)))?;
     }
-    let mut files = Vec::new();
-    for (output, blob, target, existing) in steps {
-        let metadata = match existing {
-            Some(metadata) if time_to_set(&metadata, output, plan).is_none() => Ok(metadata),
-            Some(_) => {
-                open_for_times(&target).and_then(|file| date(&file, output, plan)).and_then(|()| target.metadata())
+    let mut written = Written { files: Vec::new(), count: 0 };
+    for (output, blob, target, step) in steps {
+        written.count += usize::from(matches!(step, Step::Replace(_)));
+        let stamp = match step {
+            Step::Keep(metadata) if time_to_set(&metadata, output, plan).is_none() => Ok(Stamp::of(&metadata)),
+            Step::Keep(_) => {
+                let dated = open_for_times(&target).and_then(|file| date(&file, output, plan));
+                dated.and_then(|()| target.metadata()).map(|metadata| Stamp::of(&metadata))
             }
-            None => patiently(|| fs::rename(temporary(&target), &target)).and_then(|()| target.metadata()),
+            Step::Replace(staged) => staged.commit(&target),
         };
-        let stamp = Stamp::of(&metadata.with_context(|| format!("cannot replace {}", target.display()))?);
-        files.push(Published { output, hash: blob.hash(), stamp });
+        let stamp = stamp.with_context(|| format!("cannot replace {}", target.display()))?;
+        written.files.push(Published { output, hash: blob.hash(), stamp });
     }
-    Ok(Written { files, count: staged.len() })
+    Ok(written)
 }
 
 fn holds(target: &Path, metadata: &Metadata, blob: &Blob, known: Option<&Published>) -> bool {
@@ -84,19 +83,6 @@ fn holds(target: &Path, metadata: &Metadata, blob: &Blob, known: Option<&Publish
                 && fs::read(target).is_ok_and(|it| it == *blob.bytes())
         }
     }
-}
-
-fn stage(temporary: &Path, blob: &Blob, output: Output, plan: &Plan) -> io::Result<()> {
-    let mut file = File::create_new(temporary).or_else(|error| {
-        match error.kind() {
-            io::ErrorKind::NotFound => temporary.parent().map_or(Ok(()), fs::create_dir_all)?,
-            io::ErrorKind::AlreadyExists => fs::remove_file(temporary)?,
-            _ => return Err(error),
-        }
-        File::create_new(temporary)
-    })?;
-    file.write_all(blob.bytes())?;
-    date(&file, output, plan)
 }
 
 /// The copy gets the source's own time, so that an edit made while we worked still makes it stale.
@@ -161,12 +147,6 @@ fn remove_temporaries(out: &Path, path: &str, record: &Record) {
     record.owned.iter().for_each(|output| drop(fs::remove_file(temporary(&out.join(output.path(path))))));
 }
 
-/// The engine skips a name that starts with a dot. This one follows from the target, so it can be found after a crash.
-fn temporary(target: &Path) -> PathBuf {
-    let name = blake3::hash(target.file_name().unwrap_or_default().as_encoded_bytes());
-    target.with_file_name(format!(".fofxd-{}", &name.to_hex()[..16]))
-}
-
 /// Refuses to take a `.fofx` for an output when nothing shows that it is one: a baked copy has an `-info` beside it.
 pub fn check_is_not_a_source(copy: &Path) -> Result<()> {
     if copy.is_file() && !Path::new(&Output::Info { pass: 1 }.path(&copy.to_string_lossy())).exists() {
@@ -176,17 +156,4 @@ pub fn check_is_not_a_source(copy: &Path) -> Result<()> {
         );
     }
     Ok(())
-}
-
-/// On Windows the game, an indexer or a virus scanner can hold a file for a moment.
-fn patiently<T>(mut operation: impl FnMut() -> io::Result<T>) -> io::Result<T> {
-    for pause in [2, 10, 50, 200, 500] {
-        match operation() {
-            Err(error) if crate::platform::is_sharing_violation(&error) => {
-                std::thread::sleep(Duration::from_millis(pause))
-            }
-            result => return result,
-        }
-    }
-    operation()
 }

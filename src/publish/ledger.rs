@@ -6,12 +6,12 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File, OpenOptions};
-use std::io::{self, BufReader, Read, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use bytes::Bytes;
 use fofx_format::Output;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::Details;
@@ -21,7 +21,7 @@ use crate::state::{StateFolder, ensure_folder, try_lock};
 
 const EXTENSION: &str = "ledger";
 const CHECKSUM_LEN: usize = 8;
-const MAX_FRAME_LEN: usize = 64 << 20;
+const MAX_HEADER_LEN: u64 = 8 << 10;
 /// Superseded entries that are tolerated, beyond one for each live one.
 const SLACK: usize = 256;
 
@@ -70,24 +70,18 @@ impl Ledger {
         let bytes = fs::read(&path).unwrap_or_default();
         let mut ledger = Ledger { records: BTreeMap::new(), path, header, journal: None, entries: 0, lock };
         let mut rest = &bytes[..];
-        let mut is_whole = read_frame(&mut rest).is_ok_and(|header| header == ledger.header.as_bytes());
-        while is_whole && !rest.is_empty() {
-            is_whole = read_frame(&mut rest).is_ok_and(|frame| ledger.replay(&frame));
-        }
+        let frames: Vec<&[u8]> = std::iter::from_fn(|| split_frame(&mut rest)).collect();
+        let Some((_, entries)) = frames.split_first().filter(|(it, _)| body(it) == Some(ledger.header.as_bytes()))
+        else {
+            return ledger;
+        };
+        let decoded: Vec<_> = entries.par_iter().with_min_len(64).map(|frame| decode_entry(body(frame)?)).collect();
+        let is_whole = rest.is_empty() && decoded.iter().all(Option::is_some);
+        decoded.into_iter().flatten().for_each(|(path, record)| ledger.apply(path, record));
         if is_whole && ledger.lock.is_some() {
             ledger.journal = OpenOptions::new().append(true).open(&ledger.path).ok();
         }
         ledger
-    }
-
-    fn replay(&mut self, frame: &[u8]) -> bool {
-        let Some(entry) = postcard::from_bytes::<Entry>(frame).ok().filter(|entry| is_inner_path(entry.path)) else {
-            return false;
-        };
-        let details =
-            (entry.build == crate::BUILD).then(|| postcard::from_bytes(entry.details).ok()).flatten().flatten();
-        self.apply(entry.path.into(), Record { owned: entry.owned, details });
-        true
     }
 
     fn apply(&mut self, path: Arc<str>, record: Record) {
@@ -138,8 +132,11 @@ impl Ledger {
 /// The output folders that have a ledger.
 pub fn known_outputs(root: &Path) -> Vec<PathBuf> {
     let files = StateFolder::of(root).ledgers().read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-    let header =
-        |path: PathBuf| String::from_utf8(read_frame(&mut BufReader::new(File::open(path).ok()?)).ok()?.into()).ok();
+    let header = |path: PathBuf| {
+        let mut start = Vec::new();
+        File::open(path).ok()?.take(MAX_HEADER_LEN).read_to_end(&mut start).ok()?;
+        Some(str::from_utf8(body(split_frame(&mut &start[..])?)?).ok()?.to_owned())
+    };
     files
         .filter(|path| path.extension().is_some_and(|it| it == EXTENSION))
         .filter_map(header)
@@ -161,17 +158,23 @@ fn frame(body: &[u8]) -> Vec<u8> {
     [&(body.len() as u32).to_le_bytes(), &blake3::hash(body).as_bytes()[..CHECKSUM_LEN], body].concat()
 }
 
-fn read_frame(source: &mut impl Read) -> io::Result<Bytes> {
-    let (mut length, mut checksum) = ([0; 4], [0; CHECKSUM_LEN]);
-    source.read_exact(&mut length)?;
-    source.read_exact(&mut checksum)?;
-    let mut body = vec![0; (u32::from_le_bytes(length) as usize).min(MAX_FRAME_LEN)];
-    source.read_exact(&mut body)?;
-    if blake3::hash(&body).as_bytes().starts_with(&checksum) {
-        Ok(body.into())
-    } else {
-        Err(io::ErrorKind::InvalidData.into())
-    }
+/// Takes one frame's checksum and body off the front of `bytes`.
+fn split_frame<'a>(bytes: &mut &'a [u8]) -> Option<&'a [u8]> {
+    let (length, rest) = bytes.split_first_chunk()?;
+    let (frame, rest) = rest.split_at_checked((u32::from_le_bytes(*length) as usize).checked_add(CHECKSUM_LEN)?)?;
+    *bytes = rest;
+    Some(frame)
+}
+
+fn body(frame: &[u8]) -> Option<&[u8]> {
+    let (checksum, body) = frame.split_at(CHECKSUM_LEN);
+    blake3::hash(body).as_bytes().starts_with(checksum).then_some(body)
+}
+
+fn decode_entry(body: &[u8]) -> Option<(Arc<str>, Record)> {
+    let entry = postcard::from_bytes::<Entry>(body).ok().filter(|entry| is_inner_path(entry.path))?;
+    let details = (entry.build == crate::BUILD).then(|| postcard::from_bytes(entry.details).ok()).flatten().flatten();
+    Some((entry.path.into(), Record { owned: entry.owned, details }))
 }
 
 #[cfg(test)]
@@ -183,8 +186,8 @@ mod tests {
     /// These bytes must stay readable: they are what tells a later version which files are its own.
     #[test]
     fn the_owned_files_of_another_build_are_read() {
-        let mut ledger = Ledger::read(Path::new("/nowhere"), Path::new("/nowhere/out"));
-        assert!(ledger.replay(b"\x06a.fofx\x04\x00\x01\x01\x01\x00\x00\x01\x02\x01\x08\x02\x030.0\x02??"));
+        let (path, record) =
+            decode_entry(b"\x06a.fofx\x04\x00\x01\x01\x01\x00\x00\x01\x02\x01\x08\x02\x030.0\x02??").unwrap();
         let stage = |pass, stage, flavor| Output::Stage { pass, stage, flavor };
         let owned = [
             Output::Info { pass: 1 },
@@ -192,7 +195,7 @@ mod tests {
             stage(2, StageKind::Fragment, Flavor::Wgsl),
             Output::SourceCopy,
         ];
-        assert_eq!(ledger.records["a.fofx"].owned, owned);
-        assert!(!ledger.replay(b"\x09../a.fofx\x01\x02\x030.0\x00"));
+        assert_eq!((&*path, &record.owned[..]), ("a.fofx", &owned[..]));
+        assert!(decode_entry(b"\x09../a.fofx\x01\x02\x030.0\x00").is_none());
     }
 }

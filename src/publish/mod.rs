@@ -2,6 +2,7 @@
 
 mod files;
 mod ledger;
+mod staged;
 
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
@@ -163,9 +164,9 @@ impl Publisher {
 
     /// Whether every file is still as it was left.
     pub fn is_intact(&self, path: &str, details: &Details) -> bool {
-        let stamp =
-            |file: &Published| self.out.join(file.output.path(path)).symlink_metadata().map(|it| Stamp::of(&it));
-        details.files.iter().all(|file| stamp(file).is_ok_and(|stamp| stamp == file.stamp))
+        let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+        let stamp_of = crate::platform::folder::stamps_in(&self.out.join(folder));
+        details.files.iter().all(|file| stamp_of(&file.output.path(name)) == Some(file.stamp))
     }
 
     /// The last good source, from its copy in the folder.

@@ -4,7 +4,7 @@ use std::io::{self, BufWriter};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use super::task::{self, Artifact, Budget, Job};
+use super::task::{self, Budget, Job};
 
 /// The argument that makes the fofxd binary a worker.
 pub const ARGUMENT: &str = "__worker";
@@ -31,7 +31,7 @@ pub fn run() -> io::Result<()> {
             let job: Job = task::receive(&mut input)?;
             set_running(Some((Instant::now(), job.budget)));
             watchdog.unpark();
-            let artifacts: Vec<Artifact> = job.ops.iter().map(|op| op.run(&job.input)).collect();
+            let artifacts = job.run();
             set_running(None);
             task::send(&mut output, &artifacts)?;
         }

@@ -50,8 +50,26 @@ impl Task {
     }
 }
 
+impl Job {
+    pub(super) fn run(&self) -> Vec<Artifact> {
+        let mut artifacts: Vec<Artifact> = Vec::new();
+        for op in &self.ops {
+            let twin = match *op {
+                Op::Translate(stage, Flavor::MslIos) => {
+                    self.ops.iter().zip(&artifacts).find(|(op, _)| **op == Op::Translate(stage, Flavor::MslMac))
+                }
+                _ => None,
+            };
+            let same =
+                twin.map(|(_, artifact)| artifact).filter(|it| it.is_ok() && compile::has_one_metal_text(&self.input));
+            artifacts.push(same.cloned().unwrap_or_else(|| op.run(&self.input)));
+        }
+        artifacts
+    }
+}
+
 impl Op {
-    pub(super) fn run(&self, input: &[u8]) -> Artifact {
+    fn run(&self, input: &[u8]) -> Artifact {
         let text = || String::from_utf8_lossy(input);
         match self {
             Op::Compile(stage) => compile::compile(&text(), *stage).map(|compiled| blob::encode(&compiled).into()),

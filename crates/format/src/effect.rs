@@ -108,7 +108,7 @@ fn unreadable_text(text: &str, document: &Document) -> Option<Diagnostic> {
 fn intended_section(name: &str) -> Option<(&'static str, Option<u32>)> {
     let (stem, pass) = split_pass_suffix(name);
     let stem = if stem.eq_ignore_ascii_case("PixelShader") { "FragmentShader" } else { stem };
-    let intended = closest(stem, &SECTION_NAMES)?;
+    let intended = SECTION_NAMES.into_iter().find(|known| *known == stem).or_else(|| closest(stem, &SECTION_NAMES))?;
     Some((intended, pass.filter(|_| intended.ends_with("Shader"))))
 }
 

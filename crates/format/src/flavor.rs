@@ -112,7 +112,9 @@ impl Output {
         let stem = effect_path.rsplit_once('.').map_or(effect_path, |(stem, _)| stem);
         match self {
             Output::Info { pass } => format!("{stem}.fofx-{pass}-info"),
-            Output::Stage { pass, stage, flavor } => format!("{stem}.fofx-{pass}-{}-{flavor}", stage.short_name()),
+            Output::Stage { pass, stage, flavor } => {
+                [stem, ".fofx-", &pass.to_string(), "-", stage.short_name(), "-", flavor.into()].concat()
+            }
             Output::SourceCopy => effect_path.to_owned(),
         }
     }

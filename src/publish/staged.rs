@@ -1,0 +1,76 @@
+//! A file that is written aside, and takes its name whole or not at all.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use crate::platform::{self, folder};
+use crate::stamp::Stamp;
+
+pub enum Staged {
+    Unnamed(File),
+    Named(Temporary),
+}
+
+/// Deleted when dropped.
+pub struct Temporary(Option<PathBuf>);
+
+impl Staged {
+    /// `is_new` says that nothing is at `target` now.
+    pub fn beside(target: &Path, is_new: bool, fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<Staged> {
+        if is_new && let Some(mut file) = target.parent().and_then(folder::unnamed_file) {
+            return fill(&mut file).map(|()| Staged::Unnamed(file));
+        }
+        let path = temporary(target);
+        let mut file = File::create_new(&path).or_else(|error| {
+            match error.kind() {
+                io::ErrorKind::NotFound => path.parent().map_or(Ok(()), fs::create_dir_all)?,
+                io::ErrorKind::AlreadyExists => fs::remove_file(&path)?,
+                _ => return Err(error),
+            }
+            File::create_new(&path)
+        })?;
+        let staged = Staged::Named(Temporary(Some(path)));
+        fill(&mut file).map(|()| staged)
+    }
+
+    pub fn commit(self, target: &Path) -> io::Result<Stamp> {
+        let mut named = match self {
+            Staged::Named(named) => named,
+            Staged::Unnamed(file) => match folder::name_file(&file, target) {
+                // The engine's baker got there first.
+                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
+                    folder::name_file(&file, &temporary(target)).map(|()| Temporary(Some(temporary(target))))?
+                }
+                named => return named.and_then(|()| file.metadata()).map(|metadata| Stamp::of(&metadata)),
+            },
+        };
+        patiently(|| fs::rename(temporary(target), target))?;
+        named.0 = None;
+        Ok(Stamp::of(&target.metadata()?))
+    }
+}
+
+impl Drop for Temporary {
+    fn drop(&mut self) {
+        let _ = self.0.as_ref().map(fs::remove_file);
+    }
+}
+
+/// The engine skips a name that starts with a dot. This one follows from the target, so it can be found after a crash.
+pub fn temporary(target: &Path) -> PathBuf {
+    let name = blake3::hash(target.file_name().unwrap_or_default().as_encoded_bytes());
+    target.with_file_name(format!(".fofxd-{}", &name.to_hex()[..16]))
+}
+
+/// On Windows the game, an indexer or a virus scanner can hold a file for a moment.
+pub fn patiently<T>(mut operation: impl FnMut() -> io::Result<T>) -> io::Result<T> {
+    for pause in [2, 10, 50, 200, 500] {
+        match operation() {
+            Err(error) if platform::is_sharing_violation(&error) => std::thread::sleep(Duration::from_millis(pause)),
+            result => return result,
+        }
+    }
+    operation()
+}
