@@ -38,13 +38,18 @@ pub fn shapes(scene: &mut Scene, setting: Setting) {
         vertex(at, 0.0, [255 - step as u8 * 5, 200, 55 + step as u8 * 5, 255])
     };
     shape(Topology::TriangleStrip, (0..=40).flat_map(|step| [wave(step, 340.0), wave(step, 366.0)]).collect());
-    shape(Topology::LineStrip, (0..=40).map(|step| wave(step, 388.0)).collect());
+    // Steps, because APIs disagree on which pixels a slanted line covers.
+    let tread = |step: u32| {
+        let (from, to) = (wave(step, 388.0), wave(step + 1, 388.0));
+        [from, Vertex2D { position: [to.position[0], from.position[1], 0.0], ..to }]
+    };
+    shape(Topology::LineStrip, (0..40).flat_map(tread).collect());
     shape(Topology::LineList, (0..=40).flat_map(|step| [wave(step, 404.0), wave(step, 428.0)]).collect());
     shape(Topology::PointList, (0..=40).flat_map(|step| [440.0, 446.0, 452.0].map(|y| wave(step, y))).collect());
 }
 
 /// Each lies off the pixel grid's edges and centres, where drivers may round either way.
 fn vertex(at: Vec2, z: f32, color: [u8; 4]) -> Vertex2D {
-    let at = at.floor() + vec2(0.375, 0.4375);
+    let at = at.floor() + 0.125;
     Vertex2D { position: [at.x, at.y, z], color, uv: [at.x / SIZE[0] as f32, at.y / SIZE[1] as f32], egg: [0.0; 2] }
 }
