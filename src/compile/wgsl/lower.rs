@@ -35,7 +35,7 @@ struct Lowering {
     functions: Vec<u32>,
     floats: HashSet<u32>,
     samplers: HashSet<u32>,
-    /// For each vector or matrix type, the type of its parts and their number.
+    /// For each vector, matrix or pair, the type of its parts and their number.
     parts: HashMap<u32, (u32, u32)>,
     pointees: HashMap<u32, u32>,
     constants: HashMap<u32, u32>,
@@ -53,6 +53,7 @@ impl Lowering {
             (Op::TypeFloat, &[id, _]) => _ = self.floats.insert(id),
             (Op::TypeSampledImage, &[id, _]) => _ = self.samplers.insert(id),
             (Op::TypeVector | Op::TypeMatrix, &[id, part, count]) => _ = self.parts.insert(id, (part, count)),
+            (Op::TypeStruct, &[id, first, second]) if first == second => _ = self.parts.insert(id, (first, 2)),
             (Op::TypePointer, &[id, _, pointee]) => _ = self.pointees.insert(id, pointee),
             (Op::Constant, &[_, id, value]) => _ = self.constants.insert(id, value),
             (Op::Variable, &[pointer, id, ..]) => _ = self.variables.insert(id, self.pointees[&pointer]),
@@ -86,22 +87,28 @@ impl Lowering {
             // Tests on bits, which no optimiser folds away.
             (Op::IsNan | Op::IsInf, &[kind, id, value]) => {
                 let (magnitude, infinity) = self.magnitude_bits(value, self.parts.get(&kind).map(|&(_, size)| size));
-                self.emit(if op == Op::IsNan { Op::UGreaterThan } else { Op::IEqual }, &[kind, id, magnitude, infinity]);
+                self.emit(
+                    if op == Op::IsNan { Op::UGreaterThan } else { Op::IEqual },
+                    &[kind, id, magnitude, infinity],
+                );
             }
             (Op::OuterProduct, &[kind, id, left, right]) => self.outer_product(kind, id, left, right),
-            (Op::ExtInst, &[kind, id, set, function, ref arguments @ ..]) => match (Glsl::from_u32(function), arguments) {
-                (Some(Glsl::Modf), &[value, whole_pointer]) => {
-                    let whole = self.value(op, kind, &[set, Glsl::Trunc as u32, value]);
-                    self.emit(Op::Store, &[whole_pointer, whole]);
-                    self.emit(Op::FSub, &[kind, id, value, whole]);
+            (Op::ExtInst, &[kind, id, set, function, ref arguments @ ..]) => {
+                match (Glsl::from_u32(function), arguments) {
+                    (Some(Glsl::ModfStruct), &[value]) => {
+                        let part = self.parts[&kind].0;
+                        let whole = self.value(op, part, &[set, Glsl::Trunc as u32, value]);
+                        let fraction = self.value(Op::FSub, part, &[value, whole]);
+                        self.emit(Op::CompositeConstruct, &[kind, id, fraction, whole]);
+                    }
+                    (Some(function @ (Glsl::Normalize | Glsl::Reflect | Glsl::Refract | Glsl::FaceForward)), _)
+                        if self.floats.contains(&kind) =>
+                    {
+                        self.on_a_line([kind, id, set], function, arguments);
+                    }
+                    _ => return false,
                 }
-                (Some(function @ (Glsl::Normalize | Glsl::Reflect | Glsl::Refract | Glsl::FaceForward)), _)
-                    if self.floats.contains(&kind) =>
-                {
-                    self.on_a_line([kind, id, set], function, arguments);
-                }
-                _ => return false,
-            },
+            }
             // A WebGPU point is always one pixel, so `gl_PointSize` becomes a plain variable.
             (Op::AccessChain, &[pointer, id, base, index]) if self.is_point_size(base, index) => {
                 if self.point_size_pointers.is_empty() {
@@ -114,7 +121,9 @@ impl Lowering {
             (Op::Load, &[kind, id, from]) if self.point_size_pointers.contains(&from) => {
                 self.emit(op, &[kind, id, self.point_size]);
             }
-            (Op::Store, &[to, value]) if self.point_size_pointers.contains(&to) => self.emit(op, &[self.point_size, value]),
+            (Op::Store, &[to, value]) if self.point_size_pointers.contains(&to) => {
+                self.emit(op, &[self.point_size, value])
+            }
             _ => return false,
         }
         true
@@ -131,7 +140,8 @@ impl Lowering {
         let kind = vector_size.map_or(uint, |size| self.new_type(Op::TypeVector, &[uint, size]));
         let [mask, infinity] = [u32::MAX >> 1, f32::INFINITY.to_bits()].map(|number| {
             let scalar = self.global_value(Op::Constant, uint, &[number]);
-            vector_size.map_or(scalar, |size| self.global_value(Op::ConstantComposite, kind, &vec![scalar; size as usize]))
+            vector_size
+                .map_or(scalar, |size| self.global_value(Op::ConstantComposite, kind, &vec![scalar; size as usize]))
         });
         let bits = self.value(Op::Bitcast, kind, &[value]);
         (self.value(Op::BitwiseAnd, kind, &[bits, mask]), infinity)
@@ -149,11 +159,16 @@ impl Lowering {
 
     /// WGSL has the geometric functions only for vectors, so scalars become vectors along x.
     fn on_a_line(&mut self, [kind, id, set]: [u32; 3], function: Glsl, arguments: &[u32]) {
-        let (vector, zero) = (self.new_type(Op::TypeVector, &[kind, 2]), self.global_value(Op::ConstantNull, kind, &[]));
+        let (vector, zero) =
+            (self.new_type(Op::TypeVector, &[kind, 2]), self.global_value(Op::ConstantNull, kind, &[]));
         let mut operands = vec![set, function as u32];
         for (index, &argument) in arguments.iter().enumerate() {
             let is_ratio = (function, index) == (Glsl::Refract, 2);
-            operands.push(if is_ratio { argument } else { self.value(Op::CompositeConstruct, vector, &[argument, zero]) });
+            operands.push(if is_ratio {
+                argument
+            } else {
+                self.value(Op::CompositeConstruct, vector, &[argument, zero])
+            });
         }
         let result = self.value(Op::ExtInst, vector, &operands);
         self.emit(Op::CompositeExtract, &[kind, id, result, 0]);
