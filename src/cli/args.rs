@@ -116,6 +116,11 @@ pub enum Command {
         #[arg(long, requires = "flavor", value_parser = stage())]
         stage: Option<StageKind>,
     },
+    /// Draw an effect, in a window that follows each save or to a PNG file
+    #[command(
+        after_help = "Examples:\n  fofxd preview Effects/Water.fofx\n  fofxd preview Effects/Water.fofx --png water.png --time 1.5 --set 0=0.8"
+    )]
+    Preview(super::preview::PreviewArgs),
     /// Write a commented fofxd.toml, and a first effect if there is none
     Init {
         #[arg(default_value = ".", value_hint = ValueHint::DirPath)]

@@ -5,6 +5,7 @@ mod bake;
 mod feed;
 mod inspect;
 mod lifecycle;
+mod preview;
 mod render;
 mod setup;
 mod status;
@@ -63,6 +64,7 @@ fn run(command: Command) -> Result<Exit> {
         Command::Feed { project, flavor } => feed::run(&project.root()?, &flavor),
         Command::Why { effect, out } => why::run(&effect, out),
         Command::Inspect { effect, flavor, pass, stage } => inspect::run(&effect, flavor, pass, stage),
+        Command::Preview(args) => preview::run(args),
         Command::Init { folder } => setup::init(&folder),
         Command::Clean { project } => setup::clean(&project.root()?),
         Command::Completions { shell } => {
