@@ -1,14 +1,15 @@
 //! From a save to the frame that shows it, through the real daemon and the preview; and the CPU cost of a draw.
 
-use std::fs;
-use std::path::Path;
-use std::process::Command;
+mod support;
+
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use fofx_client::{Client, Event, Options};
 use fofx_preview::{Family, Follower, Preview, Settings};
 use fofx_runtime::*;
+
+use crate::support::{BETWEEN_SAVES, PATIENCE, Project};
 
 const SAVES: usize = 60;
 const SPRITES: usize = 10_000;
@@ -18,16 +19,11 @@ fn main() -> Result<()> {
     let gpu = Gpu::headless()?;
     println!("On {}. Medians, with the slowest in brackets.", gpu.device.adapter_info().name);
     for others in [0, 1000] {
-        let project = tempfile::tempdir()?;
-        for index in 0..others {
-            fs::write(project.path().join(format!("Other{index}.fofx")), effect(index as f32))?;
-        }
-        fs::write(project.path().join("Saved.fofx"), effect(1.0))?;
-        fofxd(project.path(), &["start"])?;
+        let project = Project::with((0..others).map(|index| (format!("Other{index}.fofx"), effect(index as f32))));
+        project.write("Saved.fofx", effect(1.0));
+        project.start();
         println!("\nSave to new frame, in a project of {}:", others + 1);
-        let measured = saves(&gpu, project.path());
-        fofxd(project.path(), &["stop"])?;
-        measured?;
+        saves(&gpu, &project)?;
     }
     draws(&gpu)
 }
@@ -58,12 +54,6 @@ void main() {{
     )
 }
 
-fn fofxd(project: &Path, arguments: &[&str]) -> Result<()> {
-    let output = Command::new(env!("CARGO_BIN_EXE_fofxd")).args(arguments).current_dir(project).output()?;
-    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    Ok(())
-}
-
 fn timed<T>(work: impl FnOnce() -> Result<T>) -> Result<(Duration, T)> {
     let start = Instant::now();
     work().map(|value| (start.elapsed(), value))
@@ -75,12 +65,12 @@ fn summary(times: impl Iterator<Item = Duration>) -> (Duration, Duration) {
     (times[times.len() / 2], times[times.len() - 1])
 }
 
-fn saves(gpu: &Gpu, project: &Path) -> Result<()> {
+fn saves(gpu: &Gpu, project: &Project) -> Result<()> {
     let client =
-        Client::connect(Options { project: project.into(), name: "bench".into(), flavors: vec!["wgsl".into()] });
+        Client::connect(Options { project: project.root.clone(), name: "bench".into(), flavors: vec!["wgsl".into()] });
     let family = Family { source: "Saved.fofx".into() };
     let mut follower = Follower::new(client, Preview::new(gpu, Settings::default(), &[])?, family);
-    let next = |follower: &Follower| follower.client.wait(Duration::from_secs(60)).context("the feed fell silent");
+    let next = |follower: &Follower| follower.client.wait(PATIENCE).context("the feed fell silent");
     let frame = |follower: &mut Follower| -> Result<()> { Ok(follower.preview.draw().and_then(|_| gpu.finish())?) };
     loop {
         match next(&follower)? {
@@ -88,15 +78,18 @@ fn saves(gpu: &Gpu, project: &Path) -> Result<()> {
             event => _ = follower.handle(event),
         }
     }
-    fofxd(project, &["status", "--wait"])?;
+    project.status();
 
     let mut picture = follower.preview.picture()?;
     let mut rows = Vec::new();
     for save in 0..SAVES {
         // No cache, the driver's on disk included, has seen this text.
         let text = effect(1.0 + (save % 2) as f32 + fastrand::f32() / 2.0);
-        let (feed, event) =
-            timed(|| fs::write(project.join("Saved.fofx"), text).map_err(Into::into).and_then(|()| next(&follower)))?;
+        std::thread::sleep(BETWEEN_SAVES);
+        let (feed, event) = timed(|| {
+            project.write("Saved.fofx", text);
+            next(&follower)
+        })?;
         let (swap, is_shown) = timed(|| Ok(follower.handle(event)))?;
         let (first, ()) = timed(|| frame(&mut follower))?;
         let (steady, ()) = timed(|| frame(&mut follower))?;
@@ -121,10 +114,9 @@ fn saves(gpu: &Gpu, project: &Path) -> Result<()> {
 }
 
 fn draws(gpu: &Gpu) -> Result<()> {
-    let project = tempfile::tempdir()?;
-    fs::write(project.path().join("Sprite.fofx"), effect(2.0))?;
-    fofxd(project.path(), &["bake", "--flavors", "wgsl"])?;
-    let mut runtime = Runtime::new(gpu, Config::default(), Folders(vec![project.path().join("Baking")]));
+    let project = Project::with([("Sprite.fofx", effect(2.0))]);
+    project.ok(&["bake", "--flavors", "wgsl"]);
+    let mut runtime = Runtime::new(gpu, Config::default(), Folders(vec![project.path("Baking")]));
     let sprite = runtime.load_effect(Usage::QuadSprite, "Sprite.fofx")?;
     let target = Target::new(gpu, [128, 128], TargetFormat::default())?;
     let image = || Texture::from_rgba(gpu, [1, 1], &[255; 4], Filter::Linear);
