@@ -70,6 +70,8 @@ fn overview(session: &Session, id: &EffectId, bundle: &Bundle, only_pass: Option
     let (source, effect) = session.parsed(id);
     let row = |label: &str, value: &dyn std::fmt::Display| format!("  {BOLD}{label:<10}{BOLD:#} {value}\n");
     let mut text = format!("{BOLD}{}{BOLD:#}\n", id.resource) + &row("Source", &source);
+    let lineage = session.lineage(id);
+    text.extend(lineage.iter().map(|line| row("", line)));
     if !id.pack.is_empty() {
         let remark = match session.served(&id.resource) {
             Some(served) if served == *id => "the one that the client loads".to_owned(),
@@ -78,10 +80,28 @@ fn overview(session: &Session, id: &EffectId, bundle: &Bundle, only_pass: Option
         };
         text += &row("Pack", &format_args!("{} {DIM}({remark}){DIM:#}", id.pack));
     }
-    text += &row("Output", &session.project().out.join(&*id.output_path()).display());
-    let origin = if session.project().rules(&id.resource).usage.is_some() { "fofxd.toml" } else { "its vertex inputs" };
+    text += &row(
+        "Output",
+        &session.output_of(id).map_or("none: it is only served".to_owned(), |path| path.display().to_string()),
+    );
+    let origin = if session.project().rules(&id.resource).usage.is_some() {
+        "fofxd.toml"
+    } else if lineage.is_empty() {
+        "its vertex inputs"
+    } else {
+        "its source"
+    };
     text += &row("Usage", &format_args!("{} {DIM}(from {origin}){DIM:#}", bundle.usage));
     text += &row("Version", &format_args!("{} es", effect.state.version));
+    for live in &bundle.parameters {
+        text += &row(
+            "Live",
+            &format_args!(
+                "{} {DIM}({} {:?}, from script value {}){DIM:#}",
+                live.name, live.ty, live.value, live.offset
+            ),
+        );
+    }
     let on_off = |is_on| if is_on { "on" } else { "off" };
     text += &row(
         "Variants",

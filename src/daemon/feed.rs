@@ -145,7 +145,7 @@ impl Client {
 
     fn update(&mut self, path: Arc<str>, session: &mut Session) {
         let generation = session.generation();
-        let Some(id) = session.served(&path) else {
+        let Some(id) = session.served(&path).filter(|id| session.suits(id, self.flavors)) else {
             if self.held.remove(&path).is_some() {
                 self.outbox.send(Kind::Removed(fofx_proto::Removed { path: path.to_string(), generation }));
             }

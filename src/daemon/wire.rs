@@ -1,6 +1,7 @@
 //! Our values as the messages of `proto/fofxd.proto`.
 
 use bytes::Bytes;
+use fofx_authoring::param::Live;
 use fofx_format::Limits;
 use fofx_proto as proto;
 use fofx_proto::server_message::Kind;
@@ -24,7 +25,9 @@ pub fn control(message: &impl serde::Serialize) -> proto::Control {
 /// Depends on content alone, so it holds across restarts.
 pub fn digest(path: &str, bundle: &Bundle) -> Bytes {
     let files: Vec<_> = bundle.files.iter().map(|(output, blob)| (output, blob.hash())).collect();
-    Bytes::copy_from_slice(blake3::hash(&crate::blob::encode(&(path, files, bundle.usage))).as_bytes())
+    Bytes::copy_from_slice(
+        blake3::hash(&crate::blob::encode(&(path, files, bundle.usage, &bundle.parameters))).as_bytes(),
+    )
 }
 
 pub fn effect(path: &str, generation: u64, digest: Bytes, bundle: &Bundle, limits: &Limits) -> Kind {
@@ -40,10 +43,21 @@ pub fn effect(path: &str, generation: u64, digest: Bytes, bundle: &Bundle, limit
         digest,
         files: files.collect(),
         diagnostics: bundle.warnings.iter().map(diagnostic).collect(),
-        parameters: Vec::new(),
+        parameters: bundle.parameters.iter().map(parameter).collect(),
         usage: bundle.usage.to_string(),
         limits: Some(proto::Limits { max_passes, script_values, max_bones, max_textures, enable_3d }),
     })
+}
+
+fn parameter(live: &Live) -> proto::Parameter {
+    proto::Parameter {
+        name: live.name.clone(),
+        r#type: live.ty.to_string(),
+        offset: live.offset,
+        value: live.value.clone(),
+        low: live.range.map(|[low, _]| low),
+        high: live.range.map(|[_, high]| high),
+    }
 }
 
 pub fn failed(path: &str, generation: u64, reports: &[Report]) -> Kind {

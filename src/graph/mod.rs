@@ -4,6 +4,7 @@
 //! that it needs. The caller has those run, hands the artifacts to [`Graph::deliver`], and asks again. So the graph lives
 //! on one thread, an edit never waits for a compile, and nothing has to be cancelled.
 
+pub mod authoring;
 mod db;
 mod diagnose;
 mod queries;
@@ -11,6 +12,7 @@ mod queries;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use fofx_authoring::param::Live;
 use fofx_format::{Effect, FlavorSet, Output, Usage};
 use salsa::{Database as _, Setter};
 
@@ -54,6 +56,8 @@ pub struct Bundle {
     pub files: Vec<(Output, Blob)>,
     pub warnings: Arc<[Report]>,
     pub usage: Usage,
+    /// The live ones of a generated effect. The session fills them in.
+    pub parameters: Vec<Live>,
 }
 
 impl Graph {
@@ -165,6 +169,6 @@ impl Graph {
         }
         files.push((Output::SourceCopy, parsed.copy.clone()));
         files.sort_by_key(|(output, _)| *output);
-        Outcome::Baked(Bundle { files, warnings: verdict.reports, usage: verdict.usage })
+        Outcome::Baked(Bundle { files, warnings: verdict.reports, usage: verdict.usage, parameters: Vec::new() })
     }
 }

@@ -127,7 +127,11 @@ pub fn module<'db>(db: &'db dyn Db, stage: Stage<'db>) -> Built<Module> {
 
 #[salsa::tracked(lru = 1024, returns(clone))]
 fn compile<'db>(db: &'db dyn Db, stage: Stage<'db>) -> Built<Module> {
-    let encoded = artifact(db, stage.glsl(db).clone(), Op::Compile(stage.kind(db)))?;
+    compiled(db, stage.glsl(db).clone(), stage.kind(db))
+}
+
+pub fn compiled(db: &dyn Db, glsl: Blob, kind: StageKind) -> Built<Module> {
+    let encoded = artifact(db, glsl, Op::Compile(kind))?;
     let compiled: Compiled =
         postcard::from_bytes(&encoded).expect("this build wrote it, and the store checks its bytes");
     Ok(Module { spirv: Blob::new(compiled.spirv), reflection: Arc::new(compiled.reflection) })

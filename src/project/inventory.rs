@@ -128,6 +128,13 @@ impl Inventory {
         inputs.iter().rev().filter_map(move |input| self.listings.get(input)?.files.get(resource))
     }
 
+    /// The stack, chunk, definition or implementation that `pack` has at a resource path. Include patterns say what is
+    /// baked, so they apply to the effects that come from it, and not to it.
+    pub fn authored(&self, pack: &Pack, resource: &str) -> Option<&SourceFile> {
+        let inputs = pack.inputs.iter().rev().filter(|_| !pack.excludes(resource));
+        inputs.filter_map(|input| self.listings.get(input)?.files.get(resource)).next()
+    }
+
     /// The resource path of the source file at `path`.
     pub fn resource_at(&self, path: &Path) -> Option<(&Arc<str>, &SourceFile)> {
         let path = dunce::canonicalize(path.parent()?).ok()?.join(path.file_name()?);
@@ -307,6 +314,7 @@ fn survey(
     let project = Project::load(overrides, reader)?;
     let mut excluded = known_outputs(&project.root);
     excluded.extend([project.out.clone(), project.default_out.clone()]);
+    excluded.extend(excluded.clone().iter().map(|out| super::runtime_out(out)));
     let inputs: BTreeSet<&Input> = project.packs.iter().flat_map(|pack| &pack.inputs).collect();
     let listings = inputs
         .into_iter()

@@ -182,6 +182,13 @@ fn pack_spec(pack: &PackConfig) -> PackSpec<'_> {
     }
 }
 
+/// Where the effects that only our runtime can draw go: beside `out`, so that the engine neither loads nor ships them.
+pub fn runtime_out(out: &Path) -> PathBuf {
+    let mut name = out.file_name().unwrap_or_default().to_owned();
+    name.push("Runtime");
+    out.with_file_name(name)
+}
+
 /// The canonical form of an absolute path whose last steps may not exist yet.
 pub fn physical(path: &Path) -> PathBuf {
     path.components().fold(PathBuf::new(), |mut so_far, step| {

@@ -47,7 +47,11 @@ impl Pack {
 
     pub fn takes(&self, resource_path: &str) -> bool {
         let any = |patterns: &[String]| patterns.iter().any(|pattern| glob::matches(pattern, resource_path));
-        (self.include.is_empty() || any(&self.include)) && !any(&self.exclude)
+        (self.include.is_empty() || any(&self.include)) && !self.excludes(resource_path)
+    }
+
+    pub fn excludes(&self, resource_path: &str) -> bool {
+        self.exclude.iter().any(|pattern| glob::matches(pattern, resource_path))
     }
 }
 

@@ -4,6 +4,7 @@ mod files;
 mod ledger;
 mod staged;
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -18,11 +19,19 @@ use self::files::Written;
 pub use self::ledger::known_outputs;
 use self::ledger::{Ledger, Record};
 use crate::blob::Blob;
-use crate::project::{Project, SourceKind};
+use crate::project::{Project, SourceKind, runtime_out};
 use crate::report::Report;
 use crate::stamp::Stamp;
 
 const ORDERS_IN_FLIGHT: usize = 16;
+
+/// Starts the output path of an effect that goes to [`runtime_out`]. No resource's path starts with a dot.
+pub const RUNTIME_PREFIX: &str = ".runtime/";
+
+/// The folder that the effect at the output path `path` goes to, and its path in there.
+pub fn locate<'a>(out: &'a Path, path: &'a str) -> (Cow<'a, Path>, &'a str) {
+    path.strip_prefix(RUNTIME_PREFIX).map_or((out.into(), path), |rest| (runtime_out(out).into(), rest))
+}
 
 /// One version of an effect, ready to be written.
 pub struct Plan {
@@ -164,15 +173,17 @@ impl Publisher {
 
     /// Whether every file is still as it was left.
     pub fn is_intact(&self, path: &str, details: &Details) -> bool {
+        let (out, path) = locate(&self.out, path);
         let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
-        let stamp_of = crate::platform::folder::stamps_in(&self.out.join(folder));
+        let stamp_of = crate::platform::folder::stamps_in(&out.join(folder));
         details.files.iter().all(|file| stamp_of(&file.output.path(name)) == Some(file.stamp))
     }
 
     /// The last good source, from its copy in the folder.
     pub fn published_source(&self, path: &str) -> Option<Blob> {
         let recorded = self.details(path)?.files.last()?.hash;
-        Some(Blob::new(std::fs::read(self.out.join(path)).ok()?)).filter(|copy| copy.hash() == recorded)
+        let (out, path) = locate(&self.out, path);
+        Some(Blob::new(std::fs::read(out.join(path)).ok()?)).filter(|copy| copy.hash() == recorded)
     }
 
     pub fn waiting(&self) -> usize {
@@ -239,12 +250,13 @@ impl Publisher {
         let (out, on_done) = (self.out.clone(), self.on_done.clone());
         rayon::spawn(move || {
             let _span = tracing::info_span!("publish", effect = &*path).entered();
+            let (folder, place) = locate(&out, &path);
             let written = claimed.and_then(|()| match &order {
-                Order::Write(plan) => files::write(&out, &path, plan, &before).map(Some),
+                Order::Write(plan) => files::write(&folder, place, plan, &before).map(Some),
                 Order::Withhold { source_modified } => {
-                    files::withhold(&out, &path, *source_modified, &before).map(|()| None)
+                    files::withhold(&folder, place, *source_modified, &before).map(|()| None)
                 }
-                Order::Remove => files::remove_all(&out, &path, &before).map(|_| None),
+                Order::Remove => files::remove_all(&folder, place, &before).map(|_| None),
             });
             on_done(Done { path, order, written });
         });
@@ -252,7 +264,8 @@ impl Publisher {
 
     fn claim(&mut self, path: &Arc<str>, plan: &Plan, before: &Record) -> Result<()> {
         if self.guards_sources && before.owned.is_empty() {
-            files::check_is_not_a_source(&self.out.join(&**path))?;
+            let (out, path) = locate(&self.out, path);
+            files::check_is_not_a_source(&out.join(path))?;
         }
         let mut owned: Vec<Output> =
             plan.files.iter().map(|(output, _)| *output).chain(before.owned.iter().copied()).collect();
@@ -292,9 +305,15 @@ fn open_ledger(root: &Path, out: &Path) -> Result<Ledger> {
 /// Deletes every file that fofxd wrote to `out`, and returns how many there were.
 pub fn clean(root: &Path, out: &Path) -> Result<usize> {
     let ledger = open_ledger(root, out)?;
-    let count =
-        ledger.records().iter().map(|(path, record)| files::remove_all(out, path, record)).sum::<Result<usize>>()?;
-    let _ = std::fs::remove_dir(out);
+    let count = ledger
+        .records()
+        .iter()
+        .map(|(path, record)| {
+            let (folder, path) = locate(out, path);
+            files::remove_all(&folder, path, record)
+        })
+        .sum::<Result<usize>>()?;
+    let _ = [out, &runtime_out(out)].map(std::fs::remove_dir);
     ledger.delete()?;
     Ok(count)
 }

@@ -40,6 +40,7 @@ impl Session {
             let Some(id) = self.can_start().then(|| self.backlog.pop_front()).flatten() else { break };
             self.step(&id);
         }
+        self.settle_generated_files();
         self.jobs.cancel_abandoned();
         self.graph.store().trim();
         if !self.holds_writes {
@@ -96,12 +97,14 @@ impl Session {
     }
 
     /// Queues those of `ids` whose published version is not the current one. The others need no graph and no store.
-    pub(super) fn queue_stale(&mut self, ids: Vec<EffectId>, priority: Priority) {
+    pub(super) fn queue_stale(&mut self, mut ids: Vec<EffectId>, priority: Priority) {
+        ids.retain(|id| self.prepare_generated(id, priority));
         let (shared, publisher, effects) = (self.shared_settings(), &self.publisher, &self.effects);
         let current_details = |entry: &Entry| -> Option<Arc<Details>> {
             let details = publisher.details(&entry.output_path)?;
             let made_from = &details.provenance;
-            let is_same = entry.file.content.as_ref().is_ok_and(|it| it.hash() == made_from.source)
+            let is_same = !entry.is_drafting()
+                && entry.file.content.as_ref().is_ok_and(|it| it.hash() == made_from.source)
                 && settings(entry, shared) == made_from.settings;
             let is_on_disk =
                 || details.source_modified == entry.file.modified && publisher.is_intact(&entry.output_path, details);
@@ -127,14 +130,15 @@ impl Session {
     }
 
     fn step(&mut self, id: &EffectId) {
-        let flavors = self.flavors();
-        let Some(entry) = self.effects.get_mut(id).filter(|it| matches!(it.phase, Phase::Queued | Phase::Building))
-        else {
+        if !self.effects.get(id).is_some_and(|it| matches!(it.phase, Phase::Queued | Phase::Building)) {
             return;
-        };
+        }
+        let (flavors, drafted) = (self.flavors(), self.finish_draft(id));
+        let Some(entry) = self.effects.get_mut(id) else { return };
+        let flavors = entry.written_flavors(flavors);
         let _span = tracing::info_span!("query", effect = &*entry.output_path).entered();
         self.building.remove(id);
-        match self.graph.outcome(entry.source, flavors) {
+        match drafted.map_or_else(Outcome::Pending, |_| self.graph.outcome(entry.source, flavors)) {
             Outcome::Pending(tasks) => {
                 entry.phase = Phase::Building;
                 self.building.insert(id.clone());
@@ -146,13 +150,16 @@ impl Session {
                     entry.last_good = content.map(|content| LastGood { content, generation: 0, source: None });
                 }
                 if entry.reports != reports {
-                    self.happenings.push(Happening::Failed(entry.output_path.clone(), reports.clone()));
+                    self.happenings.push(Happening::Failed(entry.output_path.clone(), entry.locate(&reports)));
                 }
                 (entry.phase, entry.reports, entry.work) = (Phase::Failed, reports, Default::default());
                 self.touched.push(id.resource.clone());
                 self.write_faults.remove(&entry.output_path);
-                self.publisher
-                    .order(entry.output_path.clone(), Order::Withhold { source_modified: entry.file.modified });
+                // A generated file keeps its last good text, so its outputs are still those of that file.
+                if entry.product.is_none() {
+                    self.publisher
+                        .order(entry.output_path.clone(), Order::Withhold { source_modified: entry.file.modified });
+                }
             }
             Outcome::Baked(bundle) => {
                 entry.phase = if self.publisher.writes() { Phase::Writing } else { Phase::Ok };
@@ -172,6 +179,7 @@ impl Session {
 
     /// Notes that the effect's current text bakes.
     fn accept(&mut self, id: &EffectId, warnings: Arc<[Report]>) {
+        self.write_generated(id);
         let Some(entry) = self.effects.get_mut(id) else { return };
         if std::mem::replace(&mut entry.reports, warnings).iter().any(Report::is_error) {
             self.touched.push(id.resource.clone());
@@ -191,8 +199,8 @@ impl Session {
         let provenance = self.provenance(entry, self.settings(entry), bundle.warnings);
         // Outside an engine project nothing says which of its two Direct3D flavors the engine loads.
         let has_either = self.project().fomain.is_none() && flavors.contains(Flavor::Dxbc);
-        let is_complete =
-            if has_either { flavors.with(Flavor::Hlsl) } else { flavors }.includes(self.project().engine_flavors);
+        let is_complete = entry.is_for_runtime()
+            || if has_either { flavors.with(Flavor::Hlsl) } else { flavors }.includes(self.project().engine_flavors);
         let plan = Plan { files: bundle.files, source_modified: entry.file.modified, is_complete, provenance };
         let path = entry.output_path.clone();
         self.effects.entry(id.clone()).and_modify(|entry| entry.work = Default::default());

@@ -1,6 +1,6 @@
 //! The session's effects, kept in step with the project's files.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -8,6 +8,7 @@ use fofx_format::Code;
 use rustc_hash::FxHashSet;
 
 use super::Session;
+use super::generated::Product;
 use super::summary::Happening;
 use crate::blob::Blob;
 use crate::graph::{Source, SourceInput};
@@ -37,6 +38,8 @@ pub(super) struct Entry {
     pub changed_at: Instant,
     pub last_good: Option<LastGood>,
     pub work: Work,
+    /// If a stack or a definition generates it.
+    pub product: Option<Product>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -94,19 +97,20 @@ impl Entry {
 
 impl Session {
     /// Makes the effects at these resource paths match the project, and returns those that changed or are new.
-    pub(super) fn reconcile(
-        &mut self,
-        resources: impl IntoIterator<Item = Arc<str>>,
-        noticed: Instant,
-    ) -> Vec<EffectId> {
+    pub(super) fn reconcile(&mut self, mut resources: BTreeSet<Arc<str>>, noticed: Instant) -> Vec<EffectId> {
+        let mut changed = self.regenerate(&mut resources, noticed);
         let generation = self.generation + 1;
-        let mut changed = Vec::new();
         let mut last_rules: Option<Arc<Rules>> = None;
         let mut removed = FxHashSet::default();
         for resource in resources.into_iter().filter(|resource| SourceKind::of(resource) == Some(SourceKind::Effect)) {
-            let wanted = self.files_by_pack(&resource);
-            let stale: Vec<EffectId> =
-                self.ids_at(&resource).filter(|id| !wanted.contains_key(&id.pack)).cloned().collect();
+            let mut wanted = self.files_by_pack(&resource);
+            wanted
+                .retain(|pack, _| !self.generated.claims(&EffectId { resource: resource.clone(), pack: pack.clone() }));
+            let stale: Vec<EffectId> = self
+                .ids_at(&resource)
+                .filter(|id| !wanted.contains_key(&id.pack) && self.effects[id].product.is_none())
+                .cloned()
+                .collect();
             for id in stale {
                 removed.insert(id.output_path().to_lowercase());
                 self.remove(&id);
@@ -163,7 +167,7 @@ impl Session {
     }
 
     /// Whether the outputs need another look.
-    fn update(
+    pub(super) fn update(
         &mut self,
         id: &EffectId,
         file: SourceFile,
@@ -185,6 +189,7 @@ impl Session {
                 changed_at: noticed,
                 last_good: None,
                 work: Work::default(),
+                product: None,
             };
             self.effects.insert(id.clone(), entry);
             self.generation = generation;
@@ -203,20 +208,29 @@ impl Session {
         is_new_input || is_touched
     }
 
-    fn remove(&mut self, id: &EffectId) {
+    pub(super) fn remove(&mut self, id: &EffectId) {
         let Some(entry) = self.effects.remove(id) else { return };
-        let last_good = entry.last_good.and_then(|it| it.source);
+        let last_good = entry.last_good.as_ref().and_then(|it| it.source);
         [entry.source].into_iter().chain(last_good).for_each(|source| self.graph.remove_source(source));
         self.jobs.abandon(id);
         self.building.remove(id);
         self.writing.remove(&entry.output_path);
-        self.happenings.push(Happening::Removed(entry.output_path.clone()));
+        self.touched.push(id.resource.clone());
+        if entry.is_written(self.flavors()) {
+            self.happenings.push(Happening::Removed(entry.output_path.clone()));
+        }
         self.publisher.order(entry.output_path, Order::Remove);
+    }
+
+    /// The effects that have outputs on disk. The others are built only for the clients that ask.
+    pub(super) fn written(&self) -> impl Iterator<Item = &Entry> {
+        let flavors = self.flavors();
+        self.effects.values().filter(move |entry| entry.is_written(flavors))
     }
 
     /// Deletes the outputs whose source went away while no fofxd was looking.
     pub(super) fn remove_orphans(&mut self) {
-        let live: FxHashSet<&str> = self.effects.values().map(|entry| &*entry.output_path).collect();
+        let live: FxHashSet<&str> = self.written().map(|entry| &*entry.output_path).collect();
         let orphans: Vec<Arc<str>> = self.publisher.paths().filter(|path| !live.contains(&***path)).cloned().collect();
         orphans.into_iter().for_each(|path| self.publisher.order(path, Order::Remove));
     }

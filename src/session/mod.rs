@@ -3,6 +3,7 @@
 
 mod build;
 mod effects;
+mod generated;
 mod jobs;
 mod one_shot;
 mod story;
@@ -20,6 +21,7 @@ use rustc_hash::FxHashSet;
 
 pub use self::effects::EffectId;
 use self::effects::Entry;
+use self::generated::Generated;
 use self::jobs::Jobs;
 pub use self::one_shot::OneShot;
 pub use self::summary::{Counts, Happening, Summary, Totals};
@@ -60,6 +62,7 @@ pub struct Session {
     publisher: Publisher,
     notify: Notify,
     effects: BTreeMap<EffectId, Entry>,
+    generated: Generated,
     /// Effects to step as soon as possible: just saved, or a job of theirs is done.
     ready: VecDeque<EffectId>,
     backlog: VecDeque<EffectId>,
@@ -102,6 +105,7 @@ impl Session {
             publisher,
             notify,
             effects: BTreeMap::new(),
+            generated: Generated::default(),
             ready: VecDeque::new(),
             backlog: VecDeque::new(),
             building: FxHashSet::default(),
@@ -178,6 +182,7 @@ impl Session {
         self.queue_stale(ids.map(|(id, _)| id.clone()).collect(), Priority::Backlog);
         if suspects.is_none() {
             self.remove_orphans();
+            self.distrust_setters();
         }
     }
 
@@ -187,6 +192,7 @@ impl Session {
         self.extra_flavors = extra_flavors;
         self.find_hlsl_compiler_if_needed();
         self.graph.forget_passing_failures();
+        self.retry_generation();
         self.retry_writes();
         if before != self.shared_settings() {
             self.verify(None);

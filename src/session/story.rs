@@ -41,11 +41,13 @@ impl Session {
         let details = self.publisher.details(&entry.output_path);
         let is_current =
             |details: &Details| entry.file.content.as_ref().is_ok_and(|it| it.hash() == details.provenance.source);
-        let state = match (entry.reports.iter().find(|report| report.is_error()), details) {
+        let reports = entry.locate(&entry.reports);
+        let state = match (reports.iter().find(|report| report.is_error()), details) {
             (Some(error), _) => {
                 let outputs = if details.is_some() { "its last good outputs stay" } else { "it has no outputs" };
                 format!("does not bake, so {outputs}. Line {} of {}: {}", error.region.line, error.file, error.message)
             }
+            _ if !entry.is_written(self.flavors()) => "is built only for the clients that ask for it".to_owned(),
             _ if entry.phase == Phase::Unwritten => {
                 format!("bakes, but {}", self.write_faults.get(&entry.output_path).map_or("", |it| it))
             }
@@ -61,7 +63,8 @@ impl Session {
         };
         let history =
             details.map(|details| format!("\nLast baked {}: {}.", ago(details.written_at), details.sentence()));
-        format!("{} {state}.{}", entry.output_path, history.unwrap_or_default())
+        let lineage: String = self.lineage(id).iter().map(|line| format!("\n{line}")).collect();
+        format!("{} {state}.{}{lineage}", id.output_path(), history.unwrap_or_default())
     }
 }
 

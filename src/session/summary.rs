@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Session;
 use super::effects::Phase;
-use crate::publish::Details;
+use crate::publish::{Details, RUNTIME_PREFIX};
 use crate::report::Report;
 use crate::words::count;
 
@@ -61,8 +61,9 @@ impl Totals {
 
 impl Session {
     pub fn counts(&self) -> Counts {
-        let mut counts = Counts { total: self.effects.len(), ..Counts::default() };
-        for entry in self.effects.values() {
+        let mut counts = Counts::default();
+        for entry in self.written() {
+            counts.total += 1;
             *match entry.phase {
                 Phase::Ok => &mut counts.ok,
                 Phase::Failed | Phase::Unwritten => &mut counts.failed,
@@ -78,7 +79,8 @@ impl Session {
 
     pub fn summary(&self) -> Summary {
         let mut diagnostics = self.inventory.notes();
-        diagnostics.extend(self.effects.values().flat_map(|entry| entry.reports.iter().cloned()));
+        diagnostics.extend(self.written().flat_map(|entry| entry.locate(&entry.reports).to_vec()));
+        diagnostics.extend(self.generation_notes());
         // A source that feeds two packs has its faults once.
         diagnostics.sort_by(|a, b| (&a.file, a.region, &a.message).cmp(&(&b.file, b.region, &b.message)));
         diagnostics.dedup();
@@ -105,12 +107,13 @@ impl Session {
     }
 
     pub fn effects_in_pack(&self, pack: &str) -> usize {
-        self.effects.keys().filter(|id| *id.pack == *pack).count()
+        self.effects.iter().filter(|(id, entry)| *id.pack == *pack && entry.is_written(self.flavors())).count()
     }
 
     /// The output folder, and the folders in it that hold our files or lead to them.
     pub fn output_folders(&self) -> Vec<PathBuf> {
-        let paths = self.publisher.paths().flat_map(|path| path.match_indices('/').map(|(at, _)| &path[..at]));
+        let paths = self.publisher.paths().filter(|path| !path.starts_with(RUNTIME_PREFIX));
+        let paths = paths.flat_map(|path| path.match_indices('/').map(|(at, _)| &path[..at]));
         let folders: std::collections::BTreeSet<&str> = paths.collect();
         [self.publisher.out().to_owned()]
             .into_iter()

@@ -1,6 +1,6 @@
 //! An effect as a client sees it: in the client's own flavors, whatever else is still being built.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
@@ -8,6 +8,7 @@ use fofx_format::diagnostic::closest;
 use fofx_format::{Effect, FlavorSet};
 
 use super::effects::Phase;
+use super::generated::Product;
 use super::{EffectId, Session};
 use crate::graph::{Bundle, Outcome, Source, SourceInput};
 use crate::report::Report;
@@ -35,11 +36,18 @@ impl Session {
     /// `None` while workers are on it: its resource path is among [`Session::take_touched`] when it is worth asking again.
     /// `held` is the generation at which the client got the version that it has.
     pub fn view(&mut self, id: &EffectId, flavors: FlavorSet, held: Option<u64>) -> Option<View> {
+        self.finish_draft(id).map_err(|tasks| self.request(id, tasks)).ok()?;
+        let flavors = self.effects[id].narrow(flavors);
+        let asked = self.ask(id, self.effects[id].source, flavors)?;
         let entry = &self.effects[id];
-        let slower_failure = (entry.phase == Phase::Failed).then(|| entry.reports.clone());
-        let failure = match self.ask(id, entry.source, flavors)? {
-            Ok(bundle) => return Some(View { good: Some(bundle), failure: slower_failure }),
-            Err(reports) => Some(reports),
+        let failure = match asked {
+            Ok(bundle) => {
+                let slower_failure = (entry.phase == Phase::Failed).then(|| entry.locate(&entry.reports));
+                let parameters = entry.product.iter().flat_map(Product::parameters).cloned().collect();
+                let bundle = Bundle { warnings: entry.locate(&bundle.warnings), parameters, ..bundle };
+                return Some(View { good: Some(bundle), failure: slower_failure });
+            }
+            Err(reports) => Some(entry.locate(&reports)),
         };
         let entry = self.effects.get_mut(id)?;
         // The last good version is looked up when the effect is found to fail.
@@ -47,13 +55,14 @@ impl Session {
             return None;
         }
         let current = entry.input();
+        let parameters = entry.product.iter().flat_map(|product| &product.good_parameters).cloned().collect();
         let Some(last_good) = entry.last_good.as_mut().filter(|it| held.is_none_or(|held| held < it.generation)) else {
             return Some(View { good: None, failure });
         };
         let input = SourceInput { content: Ok(last_good.content.clone()), ..current };
         let source = *last_good.source.get_or_insert_with(|| self.graph.add_source(input.clone()));
         self.graph.set_source(source, input);
-        Some(View { good: self.ask(id, source, flavors)?.ok(), failure })
+        Some(View { good: self.ask(id, source, flavors)?.ok().map(|bundle| Bundle { parameters, ..bundle }), failure })
     }
 
     fn ask(&mut self, id: &EffectId, source: Source, flavors: FlavorSet) -> Option<Result<Bundle, Arc<[Report]>>> {
@@ -65,6 +74,13 @@ impl Session {
                 None
             }
         }
+    }
+
+    /// Where the effect's source copy is written, if it is.
+    pub fn output_of(&self, id: &EffectId) -> Option<PathBuf> {
+        let entry = &self.effects[id];
+        let (folder, path) = crate::publish::locate(&self.project().out, &entry.output_path);
+        entry.is_written(self.flavors()).then(|| folder.join(path))
     }
 
     /// The effect's source file as messages name it, and its model.
@@ -81,7 +97,8 @@ impl Session {
         let is_its_source = |id: &EffectId| file.is_none_or(|(_, file)| self.effects[id].file.path == file.path);
         let candidates = self.served(resource).into_iter().chain(self.ids_at(resource).cloned());
         let by_output = || self.effects.iter().find(|(_, entry)| entry.output_path == spelt).map(|(id, _)| id.clone());
-        if let Some(id) = candidates.into_iter().find(is_its_source).or_else(by_output) {
+        let by_generator = || self.generated_from(resource).into_iter().next();
+        if let Some(id) = candidates.into_iter().find(is_its_source).or_else(by_output).or_else(by_generator) {
             return Ok(id);
         }
         match (self.ids_at(resource).last(), file) {
@@ -89,7 +106,9 @@ impl Session {
             (None, Some(_)) if self.project().skips(resource) => {
                 bail!("{argument} is not baked: its path has `3D` in it, and FO_ENABLE_3D is off")
             }
-            (None, Some(_)) => bail!("{argument} is not baked: it is no `.fofx`, or its pack's patterns leave it out"),
+            (None, Some(_)) => {
+                bail!("{argument} is not baked: no effect comes from it, or its pack's patterns leave it out")
+            }
             (None, None) => {
                 let known: Vec<&Arc<str>> = self.resources().collect();
                 let by_name = known.iter().map(|it| &***it).find(|known| known.contains(&format!("/{spelt}")));

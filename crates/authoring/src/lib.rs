@@ -17,6 +17,6 @@ mod setters;
 mod source;
 
 pub use draft::{Draft, Finished, Plan, Reflection, Target, Verdict};
-pub use program::{Text, is_generated};
+pub use program::{Text, generated_from, is_generated};
 pub use schema::FileKind;
 pub use source::{Fault, Place, SourceFile};

@@ -1,8 +1,10 @@
 //! A `.foimpl` file, or a plain `.fofx` that stands in for one: render state, bindings and shaders.
 
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use fofx_format::sections::{Document, Entry};
+use fofx_format::tokens::tokens;
 use fofx_format::{Code, Diagnostic, Effect, Span, StageKind, value};
 
 use crate::glsl::{Kind, Outline};
@@ -170,6 +172,27 @@ impl Implementation {
     /// The outline of each text that makes up a stage, and where it stands.
     pub(super) fn outlines(&self, pass: &Pass, side: usize) -> [(Span, Outline<'_>); 2] {
         [self.common, pass.stages[side].1].map(|body| (body, Outline::new(&self.file.text[body.range()])))
+    }
+
+    /// Only what a stage mentions is generated, so the compiler would never see a fault in these.
+    pub(super) fn unread_bindings(&self) -> Vec<Diagnostic> {
+        let (mut read, mut all) = (HashSet::new(), BTreeMap::new());
+        for pass in &self.passes {
+            let bodies = [self.common, pass.stages[0].1, pass.stages[1].1];
+            let mut mentioned: HashSet<&str> =
+                bodies.iter().flat_map(|body| tokens(&self.file.text[body.range()])).collect();
+            for binding in pass.bindings.iter().rev() {
+                all.insert(binding.entry.key_span, &binding.entry.key);
+                if mentioned.contains(binding.entry.key.as_str()) {
+                    read.insert(binding.entry.key_span);
+                    mentioned.extend(tokens(binding.expression()));
+                }
+            }
+        }
+        let warn = |(span, name)| {
+            Diagnostic::new(Code::UnreadInput, span, format!("no shader reads `{name}`")).help("use it, or remove it")
+        };
+        all.into_iter().filter(|(span, _)| !read.contains(span)).map(warn).collect()
     }
 
     fn check_shaders(&self, reader: &mut Reader) {

@@ -142,7 +142,7 @@ impl<'a> Linked<'a> {
                 diagnostics.extend(fault.filter(|fault| !diagnostics.contains(fault)));
             }
         }
-        diagnostics
+        if diagnostics.is_empty() { implementation.unread_bindings() } else { diagnostics }
     }
 
     /// Finds unknown names, and wrong types where no arithmetic is involved. The compiler finds the other wrong types.
@@ -277,7 +277,7 @@ pub(super) fn stage_body(
 }
 
 fn is_numbers(expression: &str) -> bool {
-    expression.split_whitespace().all(|word| word.trim_end_matches(',').parse::<f32>().is_ok_and(f32::is_finite))
+    expression.split_whitespace().all(|word| word.replace(',', "").parse::<f32>().is_ok_and(f32::is_finite))
 }
 
 /// The names in an expression that are neither functions, members nor GLSL's own.
