@@ -17,8 +17,17 @@ impl StateFolder {
     /// Makes the folder if it is missing. It is private to its owner, and ignores itself in git.
     pub fn create(&self) -> io::Result<()> {
         crate::platform::create_private_folder(&self.0)?;
+        self.refuse_links()?;
         let ignore = self.0.join(".gitignore");
         if ignore.metadata().is_ok_and(|it| it.len() > 0) { Ok(()) } else { std::fs::write(ignore, "*\n") }
+    }
+
+    /// A checkout could bring a link here, to have us write and delete somewhere else.
+    fn refuse_links(&self) -> io::Result<()> {
+        match walkdir::WalkDir::new(&self.0).into_iter().flatten().find(|entry| entry.path_is_symlink()) {
+            Some(link) => Err(io::Error::other(format!("{} is a link: delete it", link.path().display()))),
+            None => Ok(()),
+        }
     }
 
     pub fn path(&self) -> &Path {

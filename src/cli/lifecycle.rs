@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 
 use super::Exit;
 use super::render::{self, GOOD};
-use crate::daemon::control::{self, OtherBuild, Reply, Request};
+use crate::daemon::control::{self, OtherBuild, Reply, Request, Silent};
 use crate::daemon::status::Status;
 use crate::daemon::{self, AlreadyRunning};
 use crate::platform;
@@ -52,10 +52,11 @@ pub fn ensure_daemon(root: &Path, overrides: &Overrides) -> Result<(Status, bool
         render::note(format_args!("The running daemon {reason}, so it is replaced."));
         control::stop(root)?;
     }
-    Ok((spawn(root, overrides)?, true))
+    spawn(root, overrides)
 }
 
-fn spawn(root: &Path, overrides: &Overrides) -> Result<Status> {
+/// The status of the daemon that then runs, and whether it is the new process.
+fn spawn(root: &Path, overrides: &Overrides) -> Result<(Status, bool)> {
     let state = StateFolder::of(root);
     let log = state.create().and_then(|()| daemon::log::open_file(&state.log()));
     let log = log.with_context(|| format!("cannot write to {}", state.path().display()))?;
@@ -74,8 +75,14 @@ fn spawn(root: &Path, overrides: &Overrides) -> Result<Status> {
     let mut child = command.spawn().context("cannot start the daemon")?;
     loop {
         let ended = child.try_wait()?;
-        if let Some(status) = status_of(root)? {
-            return Ok(status);
+        match status_of(root) {
+            // Another start has won. Our process must end first, or it would take over after a `stop`.
+            Ok(Some(status)) if status.pid != child.id() && ended.is_none() => {}
+            Ok(Some(status)) => return Ok((status, ended.is_none())),
+            Ok(None) => {}
+            // It waits for a long bake that has the output folder.
+            Err(error) if error.is::<Silent>() && ended.is_none() => render::note("waiting for the daemon to start"),
+            Err(error) => return Err(error),
         }
         if let Some(ended) = ended {
             let log = std::fs::read(state.log()).unwrap_or_default();

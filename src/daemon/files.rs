@@ -14,7 +14,10 @@ const MIN_POLL_INTERVAL: Duration = Duration::from_millis(200);
 const POLL_DUTY_DIVISOR: u32 = 10;
 /// The engine's baker is taken to be deleting the output folder until it has been quiet for this long.
 const DELETION_QUIET: Duration = Duration::from_millis(500);
-const MAX_SUSPECTS: usize = 50_000;
+/// Beyond this many, checking every effect costs little more.
+const MAX_SUSPECTS: usize = 1024;
+/// How long the event for a change that we found by ourselves may still be on its way.
+const EVENT_PATIENCE: Duration = Duration::from_secs(1);
 
 pub struct Files {
     watcher: Watcher,
@@ -28,22 +31,32 @@ pub struct Files {
     /// The effects whose outputs had events since they were last verified. `None` for all.
     suspects: Option<FxHashSet<String>>,
     deletions_until: Option<Instant>,
+    /// A change that was found without an event, and when it counts as proof that events are lost.
+    unannounced: Option<(PathBuf, Instant)>,
+    socket: PathBuf,
+    /// Whether the project, its state folder or the socket may have been deleted or moved.
     pub is_state_suspect: bool,
 }
 
 impl Files {
-    pub fn new(mut watcher: Watcher) -> Files {
+    pub fn new(mut watcher: Watcher, root: &Path, socket: &Path) -> Files {
         let now = Instant::now();
+        // Old files in `/tmp` get cleared away.
+        if cfg!(unix) && !socket.starts_with(root) {
+            watcher.glance_at(socket.parent().unwrap_or(socket));
+        }
         watcher.send_cookie(now);
         Files {
+            needs_rescan: watcher.take_disturbance(),
             watcher,
             dirty: Dirty::default(),
-            needs_rescan: false,
             next_poll: now,
             has_passed_barrier: false,
             output_folders: FxHashSet::default(),
             suspects: None,
             deletions_until: None,
+            unannounced: None,
+            socket: socket.to_owned(),
             is_state_suspect: false,
         }
     }
@@ -58,14 +71,18 @@ impl Files {
             Signal::StateDamaged => self.is_state_suspect = true,
             Signal::Overflow => {
                 self.has_passed_barrier |= self.watcher.abandon_cookie();
-                (self.needs_rescan, self.is_state_suspect) = (true, true);
+                (self.needs_rescan, self.is_state_suspect, self.unannounced) = (true, true, None);
                 self.forget_outputs();
             }
+            // Windows reports a folder as written whenever a file in it is.
+            Signal::Path(path, Change::Writing { is_new: false }) if session.inventory().has_visited(&path) => {}
             Signal::Path(path, change) => {
-                self.is_state_suspect |= path == session.project().root;
+                self.is_state_suspect |= path == session.project().root || path == self.socket;
+                self.unannounced.take_if(|(changed, _)| changed.starts_with(&path));
                 let is_write = matches!(change, Change::Writing { is_new: false } | Change::Closed | Change::Metadata);
                 self.note_output(&path, change, session, now);
                 if session.inventory().is_relevant(&path, is_write) {
+                    self.unannounced = None;
                     self.dirty.note(path, change, now);
                 }
             }
@@ -135,6 +152,9 @@ impl Files {
         if self.watcher.expire_cookie(now) {
             (self.needs_rescan, self.has_passed_barrier) = (true, true);
         }
+        if let Some((path, _)) = self.unannounced.take_if(|(_, deadline)| *deadline <= now) {
+            self.watcher.distrust(&path);
+        }
         let has_passed = std::mem::take(&mut self.has_passed_barrier);
         let mut paths = if has_passed { self.dirty.take_all() } else { self.dirty.take_due(now) };
         paths.extend(session.inventory().expired_doubts(now));
@@ -142,8 +162,8 @@ impl Files {
             self.watcher.forget_gaps();
             self.observe(session, |session, observer| session.rescan(observer));
             self.next_poll = Instant::now() + (now.elapsed() * POLL_DUTY_DIVISOR).max(MIN_POLL_INTERVAL);
-        } else if !paths.is_empty() {
-            self.observe(session, |session, observer| session.refresh(&paths, observer));
+        } else {
+            self.refresh(session, &paths);
         }
         self.deletions_until.take_if(|until| *until <= now);
         session.hold_writes(self.deletions_until.is_some());
@@ -157,17 +177,30 @@ impl Files {
             self.watcher.watch(folder);
         });
         if has_scanned {
-            let visited = session.inventory().visited_folders();
-            self.watcher.retain(|folder| visited.contains(folder) || self.output_folders.contains(folder));
+            self.watcher.retain(|it| session.inventory().has_visited(it) || self.output_folders.contains(it));
+            self.needs_rescan |= self.watcher.take_disturbance();
         }
     }
 
-    /// For a `bake`: finds what events cannot show, such as a write through a hard link, and checks the outputs.
-    pub fn verify(&mut self, session: &mut Session) {
-        let changed = session.inventory().changed_on_disk();
-        if !changed.is_empty() {
-            self.observe(session, |session, observer| session.refresh(&changed, observer));
+    /// After a barrier: finds what no event has shown, such as a write through a hard link or from another machine.
+    pub fn verify_sources(&mut self, session: &mut Session) {
+        let (changed, generation) = (session.inventory().changed_on_disk(), session.generation());
+        self.refresh(session, &changed);
+        let is_real = session.generation() != generation || changed.iter().any(|it| session.inventory().doubts(it));
+        if let Some(path) = changed.into_iter().next().filter(|_| is_real && self.unannounced.is_none()) {
+            self.unannounced = Some((path, Instant::now() + EVENT_PATIENCE));
         }
+        self.refresh(session, &session.inventory().unreadable());
+    }
+
+    fn refresh(&mut self, session: &mut Session, paths: &[PathBuf]) {
+        if !paths.is_empty() {
+            self.observe(session, |session, observer| session.refresh(paths, observer));
+        }
+    }
+
+    /// For a `bake`: queues the effects whose outputs someone else has changed.
+    pub fn verify_outputs(&mut self, session: &mut Session) {
         self.watch_outputs(session);
         let is_watched = !self.output_folders.is_empty() && self.reason_to_poll(session).is_none();
         let suspects = std::mem::replace(&mut self.suspects, is_watched.then(FxHashSet::default));
@@ -186,6 +219,7 @@ impl Files {
             session.inventory().next_doubt(),
             self.watcher.cookie_deadline(),
             self.deletions_until,
+            self.unannounced.as_ref().map(|(_, deadline)| *deadline),
         ];
         deadlines.into_iter().flatten().min()
     }

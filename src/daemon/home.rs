@@ -1,18 +1,20 @@
 //! What makes a process the daemon of a project: the lock, and the socket.
 
-use std::fs::File;
+use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use fofx_proto::address;
 use interprocess::local_socket::tokio::Listener;
+use same_file::Handle;
 
 use crate::platform;
 use crate::state::{StateFolder, try_lock};
 
 /// A daemon that is stopping, or a command that looks for one, has the lock for a moment.
 const LOCK_PATIENCE: Duration = Duration::from_secs(5);
+const LOCK_RETRY: Duration = Duration::from_millis(5);
 
 #[derive(Debug, thiserror::Error)]
 #[error("a daemon is already running for this project")]
@@ -20,8 +22,21 @@ pub struct AlreadyRunning;
 
 pub struct Home {
     pub state: StateFolder,
-    lock: File,
-    socket: PathBuf,
+    lock: Handle,
+    pub socket: PathBuf,
+}
+
+/// Shows, until it is dropped, that a daemon belongs to the project, also while its state folder is deleted and it waits
+/// to make a new one. It is a lock on the project's folder, where the system has those.
+pub fn announce(root: &Path) -> Option<File> {
+    let folder = File::open(root).ok()?;
+    // A command that looks for a daemon has the lock for a moment.
+    let has_lock = |_| folder.try_lock_shared().inspect_err(|_| std::thread::sleep(LOCK_RETRY)).is_ok();
+    (0..10).any(has_lock).then_some(folder)
+}
+
+pub fn is_announced(root: &Path) -> bool {
+    File::open(root).is_ok_and(|folder| matches!(folder.try_lock(), Err(TryLockError::WouldBlock)))
 }
 
 impl Home {
@@ -31,9 +46,9 @@ impl Home {
         state.create().with_context(cannot_create)?;
         let lock = loop {
             match try_lock(&state.daemon_lock()).with_context(cannot_create)? {
-                Some(lock) => break lock,
+                Some(lock) => break Handle::from_file(lock)?,
                 None if address::connect(root).is_ok() || started.elapsed() > LOCK_PATIENCE => bail!(AlreadyRunning),
-                None => std::thread::sleep(Duration::from_millis(5)),
+                None => std::thread::sleep(LOCK_RETRY),
             }
         };
         let mut failures = Vec::new();
@@ -52,7 +67,11 @@ impl Home {
     }
 
     fn has_lock(&self) -> bool {
-        platform::is_same_file(&self.lock, &self.state.daemon_lock())
+        match Handle::from_path(self.state.daemon_lock()) {
+            Ok(named) => named == self.lock,
+            // Being out of descriptors is no sign that it is gone.
+            Err(_) => self.state.daemon_lock().exists(),
+        }
     }
 }
 

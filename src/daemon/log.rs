@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 const MAX_BYTES: u64 = 1 << 20;
+/// One broken file can have many thousands of errors.
+const MAX_BYTES_AT_ONCE: usize = 64 << 10;
 
 pub struct Log {
     path: PathBuf,
@@ -24,7 +26,19 @@ impl Log {
     }
 
     pub fn line(&mut self, text: impl std::fmt::Display) {
-        self.pending += &format!("{} {text}\n", humantime::format_rfc3339_seconds(SystemTime::now()));
+        if self.pending.len() < MAX_BYTES_AT_ONCE {
+            self.pending += &format!("{} {text}\n", humantime::format_rfc3339_seconds(SystemTime::now()));
+            if self.pending.len() >= MAX_BYTES_AT_ONCE {
+                self.pending.truncate(self.pending.floor_char_boundary(MAX_BYTES_AT_ONCE));
+                self.pending += "... (cut short; `fofxd check` shows every diagnostic)\n";
+            }
+        }
+    }
+
+    pub fn reopen_if_deleted(&mut self) {
+        if !self.path.exists() {
+            self.file = open_file(&self.path).ok();
+        }
     }
 
     /// A log that cannot be written is no reason to stop.

@@ -90,23 +90,22 @@ struct Daemon {
 
 /// Runs the daemon until it is stopped or its project is gone for good. A project that comes back is served again.
 pub fn run(root: &Path, overrides: &Overrides, is_foreground: bool) -> Result<()> {
-    let serve = || {
-        tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(serve(
-            root,
-            overrides,
-            is_foreground,
-        ))
-    };
-    let mut end = serve()?;
-    while end == End::HomeLost {
-        let attempts = (0..REHOME_TRIES).filter_map(|_| {
-            std::thread::sleep(REHOME_DELAY);
-            root.is_dir().then(serve)
-        });
-        end = attempts
-            .map_while(|it| if it.as_ref().is_err_and(|error| error.is::<AlreadyRunning>()) { None } else { Some(it) })
-            .find_map(Result::ok)
-            .unwrap_or(End::Stopped);
+    let runtime = || tokio::runtime::Builder::new_current_thread().enable_all().build();
+    // A runtime of its own ends each life's connections.
+    let live = || runtime()?.block_on(serve(root, overrides, is_foreground));
+    let mut _presence = home::announce(root);
+    let (mut end, mut tries) = (live()?, 0);
+    while end == End::HomeLost && tries < REHOME_TRIES {
+        let pause = async { tokio::time::timeout(REHOME_DELAY, crate::platform::termination()).await };
+        if runtime()?.block_on(pause).is_ok() {
+            break;
+        }
+        _presence = home::announce(root);
+        match root.is_dir().then(live) {
+            Some(Ok(next)) => (end, tries) = (next, 0),
+            Some(Err(error)) if error.is::<AlreadyRunning>() => break,
+            _ => tries += 1,
+        }
     }
     Ok(())
 }
@@ -173,7 +172,7 @@ impl Daemon {
         ));
         Ok(Daemon {
             session,
-            files: Files::new(watcher),
+            files: Files::new(watcher, root, &home.socket),
             feed: Feed::default(),
             questions: Vec::new(),
             events,
@@ -200,7 +199,10 @@ impl Daemon {
                 self.feed.subscribe(id, transport.into(), request, outbox, &mut self.session)
             }
             Event::Applied(id, report) => self.feed.applied(id, report),
-            Event::Control(id, control, outbox) => self.receive(id, control, outbox),
+            Event::Control(id, control, outbox) => {
+                self.log.reopen_if_deleted();
+                self.receive(id, control, outbox)
+            }
             Event::Stop(_outbox) => self.end = Some(End::Stopped),
             Event::Closed(id) => {
                 self.feed.unsubscribe(id);
@@ -213,7 +215,9 @@ impl Daemon {
     fn turn(&mut self) {
         let now = Instant::now();
         let is_polling = self.files.reason_to_poll(&self.session).is_some();
-        if (std::mem::take(&mut self.files.is_state_suspect) || is_polling) && !self.home.is_intact() {
+        // Once a folder above the project is moved, every source seems to be deleted.
+        let is_removing = self.session.inventory().next_doubt().is_some();
+        if (std::mem::take(&mut self.files.is_state_suspect) || is_polling || is_removing) && !self.home.is_intact() {
             self.end.get_or_insert(End::HomeLost);
         }
         if self.end.is_some() {
@@ -276,7 +280,10 @@ impl Daemon {
 
     fn next_deadline(&self) -> Option<Instant> {
         let at_once = (self.session.has_work() || self.feed.has_work()).then(Instant::now);
-        [at_once, self.files.next_deadline(&self.session), self.next_chores].into_iter().flatten().min()
+        [at_once, self.files.next_deadline(&self.session), self.next_chores, self.next_heartbeat()]
+            .into_iter()
+            .flatten()
+            .min()
     }
 
     async fn follow_websocket_config(&mut self) {

@@ -11,6 +11,7 @@ use super::{Daemon, wire};
 use crate::session::{Mode, Totals};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
+const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(1);
 
 pub struct Question {
     pub connection: ConnectionId,
@@ -51,6 +52,11 @@ impl Daemon {
         }
     }
 
+    /// When a waiting command has to be shown that we are alive.
+    pub(super) fn next_heartbeat(&self) -> Option<Instant> {
+        self.questions.iter().map(|question| question.last_progress + HEARTBEAT_INTERVAL).min()
+    }
+
     pub(super) fn start_barrier(&mut self, now: Instant) {
         if !self.files.is_at_barrier() && self.questions.iter().any(|question| question.stage == Stage::New) {
             self.files.start_barrier(&self.session, now);
@@ -60,9 +66,13 @@ impl Daemon {
 
     pub(super) fn pass_barrier(&mut self) {
         let is_new_bake = |it: &Question| it.stage == Stage::AtBarrier && matches!(it.request, Request::Build { .. });
+        let is_glance = |it: &Question| matches!(it.request, Request::Status { wait: false });
+        if self.questions.iter().any(|it| it.stage == Stage::AtBarrier && !is_glance(it)) {
+            self.files.verify_sources(&mut self.session);
+        }
         if self.questions.iter().any(is_new_bake) {
             self.session.prepare_bake(self.extra_flavors());
-            self.files.verify(&mut self.session);
+            self.files.verify_outputs(&mut self.session);
         }
         self.questions.iter_mut().filter(|it| it.stage == Stage::AtBarrier).for_each(|it| it.stage = Stage::Seen);
     }
@@ -90,8 +100,10 @@ impl Daemon {
                 question.outbox.send(Kind::Control(wire::control(&self.reply(&question))));
                 continue;
             }
-            if now > question.last_progress + PROGRESS_INTERVAL && question.outbox.unsent() == 0 {
-                question.outbox.send(Kind::Control(wire::control(&Reply::Progress(self.session.counts()))));
+            if now > question.last_progress + PROGRESS_INTERVAL {
+                if question.outbox.unsent() == 0 {
+                    question.outbox.send(Kind::Control(wire::control(&Reply::Progress(self.session.counts()))));
+                }
                 question.last_progress = now;
             }
             self.questions.push(question);

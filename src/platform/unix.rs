@@ -1,4 +1,4 @@
-use std::fs::{self, DirBuilder, File, Metadata, Permissions};
+use std::fs::{self, DirBuilder, Metadata, Permissions};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
@@ -42,12 +42,6 @@ pub fn listen(path: &Path, root: &Path) -> io::Result<Listener> {
 /// Whether clients can still find a listener that was made at `path`.
 pub fn is_listening(path: &Path) -> bool {
     path.exists()
-}
-
-/// Whether `path` still names the open `file`.
-pub fn is_same_file(file: &File, path: &Path) -> bool {
-    let identity = |metadata: Metadata| (metadata.dev(), metadata.ino());
-    file.metadata().map(identity).is_ok_and(|open| path.metadata().map(identity).is_ok_and(|named| named == open))
 }
 
 /// Gives a worker a process group of its own, so that [`kill_worker`] reaches the programs that it runs.

@@ -1,6 +1,6 @@
 #![allow(unsafe_code)]
 
-use std::fs::{File, Metadata};
+use std::fs::Metadata;
 use std::io;
 use std::os::windows::io::AsRawHandle;
 use std::os::windows::process::CommandExt;
@@ -33,11 +33,6 @@ pub fn listen(path: &Path, _root: &Path) -> io::Result<Listener> {
 /// A pipe lasts as long as its listener.
 pub fn is_listening(_path: &Path) -> bool {
     true
-}
-
-pub fn is_same_file(file: &File, path: &Path) -> bool {
-    let created = |metadata: io::Result<Metadata>| metadata.and_then(|it| it.created()).ok();
-    created(path.metadata()).is_some_and(|named| Some(named) == created(file.metadata()))
 }
 
 pub fn prepare_worker(command: &mut Command) {

@@ -4,22 +4,22 @@
 //! for a moment, and nothing downstream hears of a removal that was only a save.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs::DirEntry;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use fofx_format::Code;
 use fofx_proto::address::is_fomain;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::pack::Input;
-use super::reader::Visited;
+use super::reader::{Visited, stamp_at, trigger_stamp};
 use super::scan::{self, Listing};
 use super::{Observer, Overrides, Pack, Project, Reader, SourceFile, SourceKind};
 use crate::report::Report;
-use crate::stamp::Stamp;
 
 /// How long a blank file may still be a save in progress.
 pub const GRACE: Duration = Duration::from_millis(250);
@@ -46,7 +46,7 @@ pub struct Inventory {
 #[derive(Debug, Default)]
 pub struct Changes {
     pub resources: BTreeSet<Arc<str>>,
-    /// Whether the configuration was read again.
+    /// Whether the configuration is another.
     pub project: bool,
 }
 
@@ -112,9 +112,9 @@ impl Inventory {
         &self.overrides
     }
 
-    /// Every folder that the last scan depends on.
-    pub fn visited_folders(&self) -> &rustc_hash::FxHashSet<PathBuf> {
-        &self.visited.folders
+    /// Whether the last scan depends on this folder.
+    pub fn has_visited(&self, folder: &Path) -> bool {
+        self.visited.folders.contains_key(folder)
     }
 
     /// The path of every source file of any kind.
@@ -168,6 +168,11 @@ impl Inventory {
         notes
     }
 
+    /// Whether the file at `path` has just gone blank, and still counts as it was.
+    pub fn doubts(&self, path: &Path) -> bool {
+        self.doubts.contains_key(path)
+    }
+
     /// When [`Inventory::expired_doubts`] next has something.
     pub fn next_doubt(&self) -> Option<Instant> {
         self.doubts.values().min().copied()
@@ -177,12 +182,44 @@ impl Inventory {
         self.doubts.iter().filter(|(_, deadline)| **deadline <= now).map(|(path, _)| path.clone()).collect()
     }
 
-    /// The files that differ from their last reading, as far as their metadata shows.
+    /// The paths that differ from their last reading, as far as metadata shows. It needs no events.
     pub fn changed_on_disk(&self) -> Vec<PathBuf> {
-        let files: Vec<&SourceFile> = self.listings.values().flat_map(|listing| listing.files.values()).collect();
-        let differs =
-            |file: &&SourceFile| file.path.metadata().map(|it| Stamp::of(&it)).unwrap_or_default() != file.stamp;
-        files.into_par_iter().with_min_len(256).filter(differs).map(|file| file.path.clone()).collect()
+        let files: Vec<&SourceFile> = self.files().filter(|file| !file.is_unreadable()).collect();
+        let differs = |file: &&SourceFile| stamp_at(&file.path) != file.stamp;
+        let mut changed: Vec<PathBuf> =
+            files.into_par_iter().with_min_len(256).filter(differs).map(|file| file.path.clone()).collect();
+        let triggers = self.visited.triggers.iter().filter(|(path, stamp)| trigger_stamp(path) != **stamp);
+        changed.extend(triggers.map(|(path, _)| path.clone()));
+        let folders = self.visited.folders.iter().filter(|(folder, stamp)| stamp_at(folder) != **stamp);
+        let entries = folders.flat_map(|(folder, _)| folder.read_dir().into_iter().flatten().flatten());
+        changed.extend(entries.filter(|entry| self.is_new(entry)).map(|entry| entry.path()));
+        changed.retain(|path| !self.doubts.contains_key(path));
+        changed
+    }
+
+    fn is_new(&self, entry: &DirEntry) -> bool {
+        let (path, name) = (entry.path(), entry.file_name());
+        let (name, is_file) = (name.to_string_lossy(), entry.file_type().is_ok_and(|kind| kind.is_file()));
+        if is_file && is_fomain(&path) {
+            return self.project.fomain.is_none() && self.is_structural(&path);
+        }
+        let is_listed = |(input, prefix): &(Input, String)| {
+            self.listings.get(input).is_some_and(|listing| listing.files.contains_key(&*format!("{prefix}{name}")))
+        };
+        (!is_file || SourceKind::of(&name).is_some())
+            && !path.parent().and_then(|folder| self.folders.get(folder)).is_some_and(|it| it.iter().any(is_listed))
+            && !self.is_structural(&path)
+            && self.is_relevant(&path, false)
+    }
+
+    /// The files that could not be read. The cause may have passed without any change to them.
+    pub fn unreadable(&self) -> Vec<PathBuf> {
+        let files = self.files().filter(|file| file.is_unreadable() && !self.doubts.contains_key(&file.path));
+        files.map(|file| file.path.clone()).collect()
+    }
+
+    fn files(&self) -> impl Iterator<Item = &SourceFile> {
+        self.listings.values().flat_map(|listing| listing.files.values())
     }
 
     /// Whether a change at `path` could matter. `is_write` says that no entry came or went.
@@ -197,13 +234,13 @@ impl Inventory {
             is_in(&|folder| self.folders.contains_key(folder))
         } else {
             let is_folder_or_link = || path.symlink_metadata().is_ok_and(|it| !it.is_file());
-            !is_write && is_in(&|folder| self.visited.folders.contains(folder)) && is_folder_or_link()
+            !is_write && is_in(&|folder| self.has_visited(folder)) && is_folder_or_link()
         }
     }
 
     fn is_structural(&self, path: &Path) -> bool {
-        self.visited.triggers.contains(path)
-            || self.visited.folders.contains(path)
+        self.visited.triggers.contains_key(path)
+            || self.has_visited(path)
             || (path.parent() == Some(&self.project.root) && is_fomain(path))
     }
 
@@ -244,7 +281,7 @@ impl Inventory {
             if old.is_none() && new.is_some() && !crate::platform::HAS_INOTIFY {
                 return false;
             }
-            if has_gone_blank(old, new.as_ref()) && now < *self.doubts.entry(path.to_owned()).or_insert(now + GRACE) {
+            if has_gone_blank(old, new.as_ref()) && self.doubts.get(path).is_none_or(|deadline| now < *deadline) {
                 is_doubtful = true;
             } else if old != new.as_ref() {
                 changes.resources.insert(resource.clone());
@@ -254,9 +291,11 @@ impl Inventory {
                 };
             }
         }
-        if !is_doubtful {
-            self.doubts.remove(path);
-        }
+        // A look before the deadline follows an event, which may be the start of another save.
+        match is_doubtful {
+            true => self.doubts.insert(path.to_owned(), now + GRACE),
+            false => self.doubts.remove(path),
+        };
         true
     }
 
@@ -274,7 +313,8 @@ impl Inventory {
             }
             now < deadline
         };
-        let lost_config = self.visited.config_files.difference(&reader.visited.config_files);
+        let lost_config =
+            self.visited.config_files.keys().filter(|path| !reader.visited.config_files.contains_key(*path));
         let is_config_doubtful = surveyed.is_ok() && lost_config.filter(|path| is_doubtful(path)).count() > 0;
         let (project, mut listings) = match surveyed {
             Ok(surveyed) if !is_config_doubtful => surveyed,
@@ -286,24 +326,52 @@ impl Inventory {
             }
         };
 
-        let mut changes = Changes { resources: BTreeSet::new(), project: true };
-        for (input, old) in std::mem::take(&mut self.listings) {
-            let mut files = listings.get_mut(&input).map(|listing| &mut listing.files);
-            for (resource, old_file) in old.files {
-                if let Some(files) = &mut files
-                    && has_gone_blank(Some(&old_file), files.get(&resource))
-                    && is_doubtful(&old_file.path)
-                {
-                    files.insert(resource.clone(), old_file);
+        let is_same_project = self.visited.config_files == reader.visited.config_files
+            && found_outside_config(&self.project) == found_outside_config(&project);
+        let mut changes = Changes { resources: BTreeSet::new(), project: !is_same_project };
+        let before = std::mem::take(&mut self.listings);
+        for (input, listing) in &mut listings {
+            for (resource, old) in before.get(input).iter().flat_map(|listing| &listing.files) {
+                if has_gone_blank(Some(old), listing.files.get(resource)) && is_doubtful(&old.path) {
+                    listing.files.insert(resource.clone(), old.clone());
                 }
-                changes.resources.insert(resource);
+            }
+        }
+        for (one, other) in [(&before, &listings), (&listings, &before)] {
+            for (input, listing) in one {
+                let same_in_other = other.get(input).filter(|_| is_same_project);
+                let changed = listing
+                    .files
+                    .iter()
+                    .filter(|(at, file)| same_in_other.and_then(|it| it.files.get(*at)) != Some(file));
+                changes.resources.extend(changed.map(|(resource, _)| resource.clone()));
             }
         }
         (self.project, self.fault, self.visited) = (project, None, reader.visited);
         (self.folders, self.listings) = (index_folders(&listings), listings);
-        changes.resources.extend(self.resources());
         changes
     }
+}
+
+/// What a project takes from the layout of its folders. All else follows from the text of its configuration files.
+fn found_outside_config(project: &Project) -> impl PartialEq {
+    (&project.packs, &project.out, &project.default_out, project.engine_flavors, project.limits)
+}
+
+/// An output folder around the sources cannot be left out of the scan, so no pack may be written among them.
+fn check_outputs_are_not_scanned(project: &Project) -> Result<()> {
+    let inputs = || project.packs.iter().flat_map(|pack| &pack.inputs);
+    for destination in project.packs.iter().map(|pack| super::physical(&project.out.join(&pack.name))) {
+        let is_left_out =
+            |input: &Input| destination.starts_with(&project.out) && !input.path.starts_with(&project.out);
+        if let Some(input) = inputs().find(|input| destination.starts_with(&input.path) && !is_left_out(input)) {
+            let (destination, input) = (destination.display(), input.path.display());
+            bail!(
+                "baking to {destination} would put outputs among the sources in {input}: choose another output folder"
+            );
+        }
+    }
+    Ok(())
 }
 
 fn survey(
@@ -320,6 +388,7 @@ fn survey(
         .into_iter()
         .map(|input| Ok((input.clone(), scan::scan(input, &excluded, reader)?)))
         .collect::<Result<_>>()?;
+    check_outputs_are_not_scanned(&project)?;
     Ok((project, listings))
 }
 

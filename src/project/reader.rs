@@ -1,14 +1,20 @@
 //! Reads the files that shape a project, and remembers where it looked so that the daemon can watch those places.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::fmt::Display;
-use std::io;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
 use fofx_format::Span;
 use fofx_format::text::{LineIndex, decode};
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
+
+use crate::stamp::Stamp;
+
+/// A large project's `CMakeCache.txt` has about 100 KB.
+const MAX_CONFIG_BYTES: u64 = 16 << 20;
 
 /// Hears of each folder before anything in it is read, so that a watch set there misses no change.
 pub type Observer<'a> = &'a mut dyn FnMut(&Path);
@@ -21,11 +27,12 @@ pub struct Reader<'a> {
 
 #[derive(Debug, Default)]
 pub struct Visited {
-    pub folders: FxHashSet<PathBuf>,
+    /// Each as it was before it was listed.
+    pub folders: FxHashMap<PathBuf, Stamp>,
     /// The paths, present or not, where any change calls for a new scan.
-    pub triggers: FxHashSet<PathBuf>,
+    pub triggers: FxHashMap<PathBuf, Stamp>,
     /// The configuration files that had text.
-    pub config_files: BTreeSet<PathBuf>,
+    pub config_files: BTreeMap<PathBuf, blake3::Hash>,
 }
 
 pub struct ConfigFile {
@@ -41,7 +48,8 @@ impl<'a> Reader<'a> {
 
     /// Announces a canonical folder.
     pub fn enter(&mut self, folder: &Path) {
-        if self.visited.folders.insert(folder.to_owned()) {
+        if !self.visited.folders.contains_key(folder) {
+            self.visited.folders.insert(folder.to_owned(), stamp_at(folder));
             (self.observer)(folder);
         }
     }
@@ -75,7 +83,7 @@ impl<'a> Reader<'a> {
 
     fn trigger(&mut self, path: &Path) {
         self.enter(path.parent().unwrap_or(path));
-        self.visited.triggers.insert(path.to_owned());
+        self.visited.triggers.entry(path.to_owned()).or_insert_with(|| trigger_stamp(path));
     }
 
     /// The entries of a folder, by name. One that cannot be listed has none.
@@ -90,15 +98,37 @@ impl<'a> Reader<'a> {
     /// `None` if there is no such file.
     pub fn read(&mut self, path: &Path) -> Result<Option<ConfigFile>> {
         let name = display(path, self.root);
-        let bytes = match self.resolve(path).and_then(std::fs::read) {
+        let bytes = match self.resolve(path).and_then(|path| read_config(&path)) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
             result => result.with_context(|| format!("cannot read {name}"))?,
         };
         if !bytes.is_empty() {
-            self.visited.config_files.insert(path.to_owned());
+            self.visited.config_files.insert(path.to_owned(), blake3::hash(&bytes));
         }
         Ok(Some(ConfigFile { name, text: decode(&bytes).into_owned() }))
     }
+}
+
+fn read_config(path: &Path) -> io::Result<Vec<u8>> {
+    // Opening a pipe would wait for a writer.
+    if !path.metadata()?.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    let mut bytes = Vec::new();
+    match File::open(path)?.take(MAX_CONFIG_BYTES + 1).read_to_end(&mut bytes)? as u64 {
+        ..=MAX_CONFIG_BYTES => Ok(bytes),
+        _ => Err(io::Error::other(format!("it is larger than the limit of {} MiB", MAX_CONFIG_BYTES >> 20))),
+    }
+}
+
+/// Of what `path` leads to. All missing paths have the same.
+pub fn stamp_at(path: &Path) -> Stamp {
+    path.metadata().map(|it| Stamp::of(&it)).unwrap_or_default()
+}
+
+/// A folder's own stamp changes with every file in it, and so says nothing of the folder as a step on a path.
+pub fn trigger_stamp(path: &Path) -> Stamp {
+    path.symlink_metadata().ok().filter(|it| !it.is_dir()).map(|it| Stamp::of(&it)).unwrap_or_default()
 }
 
 impl ConfigFile {

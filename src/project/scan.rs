@@ -6,14 +6,20 @@ use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use fofx_format::Code;
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::pack::{Input, is_inner_path};
 use super::reader::Reader;
 use super::source::{SourceFile, SourceKind, read_limited};
 use crate::report::Report;
+
+/// Folders that link to each other can be reached in more ways than could ever be walked.
+const MAX_WAYS_TO_A_FOLDER: usize = 64;
+/// A small archive can unpack to more than the machine has.
+const MAX_ARCHIVE_BYTES: usize = 256 << 20;
 
 #[derive(Debug, Default)]
 pub struct Listing {
@@ -38,8 +44,15 @@ pub fn scan(input: &Input, excluded: &[PathBuf], reader: &mut Reader) -> Result<
     if input.is_archive {
         return scan_archive(input).with_context(|| format!("cannot read the archive {}", input.name));
     }
-    let mut walk =
-        Walk { input, excluded, reader, listing: Listing::default(), found: Vec::new(), ancestors: Vec::new() };
+    let mut walk = Walk {
+        input,
+        excluded,
+        reader,
+        listing: Listing::default(),
+        found: Vec::new(),
+        ancestors: Vec::new(),
+        ways: FxHashMap::default(),
+    };
     walk.folder(&input.path, String::new())?;
     let read = |(resource, path): (String, PathBuf)| {
         Some((Arc::from(&*resource), SourceFile::read(path, input.name_of(&resource))?))
@@ -55,6 +68,7 @@ struct Walk<'a, 'r> {
     listing: Listing,
     found: Vec<(String, PathBuf)>,
     ancestors: Vec<PathBuf>,
+    ways: FxHashMap<PathBuf, usize>,
 }
 
 impl Walk<'_, '_> {
@@ -64,6 +78,13 @@ impl Walk<'_, '_> {
         if is_output || is_loop {
             return Ok(());
         }
+        let ways = self.ways.entry(folder.to_owned()).or_default();
+        *ways += 1;
+        ensure!(
+            *ways <= MAX_WAYS_TO_A_FOLDER,
+            "links lead to {} in more than {MAX_WAYS_TO_A_FOLDER} ways: remove some, or name the source folders in a [[pack]]",
+            folder.display()
+        );
         self.reader.enter(folder);
         // Effects that cannot be listed must not pass for deleted ones, whose outputs would go.
         let entries = match folder.read_dir() {
@@ -73,7 +94,8 @@ impl Walk<'_, '_> {
             result => result.with_context(|| format!("cannot list {}", folder.display()))?,
         };
         self.ancestors.push(folder.to_owned());
-        for entry in entries.flatten() {
+        for entry in entries {
+            let entry = entry.with_context(|| format!("cannot list {}", folder.display()))?;
             let (raw_name, Ok(kind)) = (entry.file_name(), entry.file_type()) else { continue };
             let name = raw_name.to_string_lossy();
             let is_source = SourceKind::of(&name).is_some();
@@ -119,9 +141,11 @@ fn scan_archive(input: &Input) -> Result<Listing> {
         ));
         return Ok(listing);
     }
+    ensure!(input.path.is_file(), "it is not a regular file");
     let file = File::open(&input.path)?;
     let metadata = file.metadata()?;
     let mut archive = zip::ZipArchive::new(BufReader::new(file))?;
+    let mut unpacked = 0;
     for index in 0..archive.len() {
         let Some(Ok(entry_name)) = archive.name_for_index(index) else { continue };
         let resource = entry_name.replace('\\', "/");
@@ -144,6 +168,8 @@ fn scan_archive(input: &Input) -> Result<Listing> {
             continue;
         }
         let content = archive.by_index(index).map_err(io::Error::other).and_then(|entry| read_limited(entry, 0));
+        unpacked += content.as_ref().map_or(0, Vec::len);
+        ensure!(unpacked <= MAX_ARCHIVE_BYTES, "its effects unpack to more than {} MiB", MAX_ARCHIVE_BYTES >> 20);
         listing.files.insert(resource.into(), SourceFile::new(&input.path, name, content, Some(&metadata)));
     }
     Ok(listing)

@@ -57,7 +57,7 @@ impl SourceFile {
         let content = match &metadata {
             Ok(metadata) if !metadata.is_file() => return None,
             Ok(metadata) => File::open(&path).and_then(|file| read_limited(file, metadata.len())),
-            Err(error) => Err(error.kind().into()),
+            Err(error) => Err(io::Error::new(error.kind(), error.to_string())),
         };
         if content
             .as_ref()
@@ -103,7 +103,11 @@ impl SourceFile {
 
     /// Whether it looks like a save in progress: just truncated, or locked by its writer.
     pub fn is_blank(&self) -> bool {
-        self.content.as_ref().map_or_else(|report| report.code == Code::UnreadableFile, |blob| blob.bytes().is_empty())
+        self.is_unreadable() || self.content.as_ref().is_ok_and(|blob| blob.bytes().is_empty())
+    }
+
+    pub fn is_unreadable(&self) -> bool {
+        self.content.as_ref().is_err_and(|report| report.code == Code::UnreadableFile)
     }
 }
 

@@ -21,6 +21,10 @@ pub struct Watcher {
     backend: Option<RecommendedWatcher>,
     state: PathBuf,
     watched: FxHashSet<PathBuf>,
+    /// Whether a change of watches may have cost events, or left a folder uncovered. Never so with inotify.
+    is_disturbed: bool,
+    /// Why events are not trusted any more: a change was found that none had announced.
+    lapse: Option<String>,
     /// Why events cannot be trusted for some folder. It lasts until the folders are watched anew.
     gap: Option<String>,
     /// Whether the last cookie failed to come back.
@@ -42,6 +46,8 @@ impl Watcher {
             backend: backend.ok(),
             state: state.to_owned(),
             watched: FxHashSet::default(),
+            is_disturbed: false,
+            lapse: None,
             is_deaf: false,
             cookies: 0,
             awaited_cookie: None,
@@ -51,6 +57,11 @@ impl Watcher {
         watcher
     }
 
+    /// Also reports on a folder that the project does not depend on, and that is never a reason to poll.
+    pub fn glance_at(&mut self, folder: &Path) {
+        let _ = self.backend.as_mut().map(|backend| backend.watch(folder, RecursiveMode::NonRecursive));
+    }
+
     /// Watches a folder, again if it is watched already: it may be another folder of the same name. False if it is not there.
     pub fn watch(&mut self, folder: &Path) -> bool {
         let Some(backend) = &mut self.backend else { return true };
@@ -58,11 +69,11 @@ impl Watcher {
             self.gap = Some(format!("{} is on {kind}, where changes can come without events", folder.display()));
         }
         // Elsewhere one watch takes a whole tree, and one on each folder would keep them from being renamed.
-        if !HAS_INOTIFY && folder.ancestors().skip(1).any(|outer| self.watched.contains(outer)) {
+        if !HAS_INOTIFY && folder.ancestors().any(|outer| self.watched.contains(outer)) {
             return true;
         }
         match backend.watch(folder, if HAS_INOTIFY { RecursiveMode::NonRecursive } else { RecursiveMode::Recursive }) {
-            Ok(()) => drop(self.watched.insert(folder.to_owned())),
+            Ok(()) => self.is_disturbed |= self.watched.insert(folder.to_owned()) && !HAS_INOTIFY,
             Err(_) if folder.read_dir().is_err() => return false,
             Err(error) => self.gap = Some(format!("cannot watch {}: {error}", folder.display())),
         }
@@ -73,7 +84,18 @@ impl Watcher {
     pub fn retain(&mut self, is_needed: impl Fn(&Path) -> bool) {
         for folder in self.watched.extract_if(|folder| *folder != self.state && !is_needed(folder)) {
             let _ = self.backend.as_mut().map(|backend| backend.unwatch(&folder));
+            self.is_disturbed |= !HAS_INOTIFY;
         }
+    }
+
+    /// Whether the project has to be scanned once more, because the watches changed during the last scan.
+    pub fn take_disturbance(&mut self) -> bool {
+        std::mem::take(&mut self.is_disturbed)
+    }
+
+    /// From now on the project is polled.
+    pub fn distrust(&mut self, unannounced: &Path) {
+        self.lapse = Some(format!("{} changed without an event", unannounced.display()));
     }
 
     /// Call it before every folder is watched again, which finds out anew whether all can be.
@@ -83,7 +105,7 @@ impl Watcher {
 
     /// Why the project has to be polled, if it has to.
     pub fn reason_to_poll(&self) -> Option<&str> {
-        self.gap.as_deref().or(self.is_deaf.then_some("the file system sends no events"))
+        self.gap.as_deref().or(self.lapse.as_deref()).or(self.is_deaf.then_some("the file system sends no events"))
     }
 
     /// Sends a cookie through the event queue, which also shows whether events come at all. False if that cannot be done.
@@ -107,6 +129,7 @@ impl Watcher {
 
     /// Stops waiting for a cookie that an overflow may have taken. Whether one was awaited.
     pub fn abandon_cookie(&mut self) -> bool {
+        self.is_deaf = false;
         self.awaited_cookie.take().is_some()
     }
 
