@@ -238,6 +238,7 @@ impl OutputArgs {
         Ok(Overrides {
             out: out.as_deref().map(physical),
             flavors: self.flavors.as_ref().map(|it| it.iter().copied().collect()),
+            stray: None,
         })
     }
 }

@@ -360,8 +360,10 @@ fn found_outside_config(project: &Project) -> impl PartialEq {
 
 /// An output folder around the sources cannot be left out of the scan, so no pack may be written among them.
 fn check_outputs_are_not_scanned(project: &Project) -> Result<()> {
-    let inputs = || project.packs.iter().flat_map(|pack| &pack.inputs);
-    for destination in project.packs.iter().map(|pack| super::physical(&project.out.join(&pack.name))) {
+    // An editor's stray folder is never baked.
+    let packs = || project.packs.iter().filter(|pack| !pack.inputs.iter().any(|input| input.is_flat));
+    let inputs = || packs().flat_map(|pack| &pack.inputs);
+    for destination in packs().map(|pack| super::physical(&project.out.join(&pack.name))) {
         let is_left_out =
             |input: &Input| destination.starts_with(&project.out) && !input.path.starts_with(&project.out);
         if let Some(input) = inputs().find(|input| destination.starts_with(&input.path) && !is_left_out(input)) {

@@ -38,6 +38,17 @@ pub struct Overrides {
     /// As [`physical`] gives it.
     pub out: Option<PathBuf>,
     pub flavors: Option<FlavorSet>,
+    pub stray: Option<Stray>,
+}
+
+/// A folder with a file that an editor has open and that the project does not bake. Its files become the last pack.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Stray {
+    /// Canonical.
+    pub folder: PathBuf,
+    pub enable_3d: bool,
+    /// Whether to leave out the project's configuration and packs.
+    pub is_alone: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -72,14 +83,16 @@ pub struct Rules {
 impl Project {
     pub fn load(overrides: &Overrides, reader: &mut Reader) -> Result<Project> {
         let root = reader.root;
-        let file = reader.read(&root.join(CONFIG_FILE))?;
+        let is_alone = overrides.stray.as_ref().is_some_and(|stray| stray.is_alone);
+        let file = if is_alone { None } else { reader.read(&root.join(CONFIG_FILE))? };
         let config = file.as_ref().map(Config::parse).transpose()?.unwrap_or_default();
-        let fomain = Fomain::find(config.fomain.as_deref(), reader)?;
+        let fomain = if is_alone { None } else { Fomain::find(config.fomain.as_deref(), reader)? };
         let packs = match (&file, &fomain) {
             (Some(file), _) if !config.pack.is_empty() => {
                 config.pack.iter().map(|pack| pack_spec(pack).resolve(file, root, reader)).collect::<Result<_>>()?
             }
             (_, Some(fomain)) => fomain.packs(reader)?,
+            _ if is_alone => Vec::new(),
             _ => vec![Pack::whole_folder(root)],
         };
         let (limits, limit_origins) = limits::resolve(&config.limits, file.as_ref(), fomain.is_some(), reader)?;
@@ -104,7 +117,7 @@ impl Project {
         let default_flavors =
             config.flavors.as_ref().map_or(engine_flavors, |flavors| flavors.iter().copied().collect());
 
-        let project = Project {
+        let mut project = Project {
             root: root.to_owned(),
             fomain: fomain.map(|fomain| fomain.file.name),
             packs,
@@ -119,6 +132,10 @@ impl Project {
             config,
         };
         project.check_out()?;
+        if let Some(stray) = &overrides.stray {
+            project.packs.push(Pack::stray(&stray.folder, root));
+            project.limits.enable_3d |= stray.enable_3d;
+        }
         Ok(project)
     }
 

@@ -27,6 +27,8 @@ pub struct Input {
     /// From the project's folder, as configured.
     pub name: String,
     pub is_archive: bool,
+    /// Whether its subfolders are left out.
+    pub is_flat: bool,
 }
 
 /// A pack as a configuration file spells it.
@@ -41,8 +43,14 @@ pub struct PackSpec<'a> {
 
 impl Pack {
     pub fn whole_folder(root: &Path) -> Pack {
-        let input = Input { path: root.to_owned(), name: String::new(), is_archive: false };
+        let input = Input { path: root.to_owned(), name: String::new(), is_archive: false, is_flat: false };
         Pack { name: String::new(), inputs: vec![input], include: Vec::new(), exclude: Vec::new(), for_client: true }
+    }
+
+    pub fn stray(folder: &Path, root: &Path) -> Pack {
+        let input = Input { path: folder.to_owned(), name: display(folder, root), is_archive: false, is_flat: true };
+        // No other pack can have this name.
+        Pack { name: "..".to_owned(), inputs: vec![input], ..Pack::whole_folder(root) }
     }
 
     pub fn takes(&self, resource_path: &str) -> bool {
@@ -72,7 +80,7 @@ impl PackSpec<'_> {
                 if is_archive { ["zip", "bos", "dat"].map(|it| path.with_extension(it)).to_vec() } else { vec![path] };
             let found = candidates.iter().find_map(|candidate| {
                 let path = reader.resolve(candidate).ok().filter(|path| path.is_dir() != is_archive)?;
-                Some(Input { path, name: display(candidate, reader.root), is_archive })
+                Some(Input { path, name: display(candidate, reader.root), is_archive, is_flat: false })
             });
             let kind = if is_archive { "archive" } else { "folder" };
             let hint = if spelling.contains('\u{FFFD}') { "; save this file as UTF-8" } else { "" };

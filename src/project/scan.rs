@@ -119,7 +119,7 @@ impl Walk<'_, '_> {
                 ));
             } else if !is_folder {
                 self.found.push((resource, path));
-            } else if let Some(target) = target {
+            } else if let Some(target) = target.filter(|_| !self.input.is_flat) {
                 self.folder(&target, resource + "/")?;
             }
         }
