@@ -2,9 +2,10 @@
 
 use std::collections::HashSet;
 
-use fofx_format::Code;
 use fofx_format::tokens::{is_identifier, tokens};
+use fofx_format::{Code, StageKind};
 
+use super::level9::check_temporaries;
 use super::{HlslFault, Target};
 
 /// A word of SPIRV-Cross's HLSL or of vkd3d's messages, and the GLSL that it may have come from.
@@ -60,7 +61,14 @@ const SPELLINGS: &[Spelling] = &[
 const COMMON_WORDS: &[&str] = &["float", "int", "uint", "bool", "void", "const", "in", "out", "inout", "if", "return"];
 
 /// The first error in what a compiler said about `hlsl`, else its first warning. None if it said neither.
-pub fn first_fault(log: &str, hlsl: &str, target: Target) -> Option<HlslFault> {
+pub fn first_fault(log: &str, hlsl: &str, stage: StageKind, target: Target) -> Option<HlslFault> {
+    let past_the_last =
+        log.split("Register r").skip(1).filter_map(|rest| rest.split_once(" exceeds")?.0.parse::<u32>().ok());
+    if let Some(highest) = past_the_last.max().filter(|_| target != Target::ModelFour)
+        && let Err(fault) = check_temporaries(highest + 1, stage)
+    {
+        return Some(fault);
+    }
     let message = log.lines().filter_map(Message::parse).min_by_key(|message| message.is_warning)?;
     let line = message.line.checked_sub(1).and_then(|index| hlsl.lines().nth(index)).unwrap_or("");
     let quoted = message.text.split(['"', '\'']).skip(1).step_by(2);
@@ -146,7 +154,7 @@ mod tests {
     fn an_error_outranks_a_warning_and_is_located_in_glsl_words() {
         let log =
             "<anonymous>:1:1: W5300: First.\n<anonymous>:3:8: E5005: Function \"lerp\" is not defined.\nFailed.\n";
-        let fault = first_fault(log, HLSL, Target::ModelFour).unwrap();
+        let fault = first_fault(log, HLSL, StageKind::Fragment, Target::ModelFour).unwrap();
         assert_eq!(fault.message, "the HLSL compiler says: Function \"lerp\" is not defined (E5005)");
         assert_eq!(fault.names, ["mix", "float2", "edge", "fract", "Border", "indices"]);
     }
@@ -155,7 +163,7 @@ mod tests {
     fn microsoft_messages_are_read_whatever_the_folder() {
         let log = "C:\\Program Files (x86)\\2\\stage(1,5-9): warning X3571: pow\r\n\
                    C:\\Program Files (x86)\\2\\stage(3,5-9): error X4532: cannot map expression\r\n";
-        let fault = first_fault(log, HLSL, Target::LevelNine).unwrap();
+        let fault = first_fault(log, HLSL, StageKind::Fragment, Target::LevelNine).unwrap();
         assert_eq!(fault.code, Code::LevelNine);
         assert!(fault.message.ends_with("cannot map expression (X4532)"), "{}", fault.message);
         assert_eq!(fault.names[1], "edge");
@@ -163,6 +171,9 @@ mod tests {
 
     #[test]
     fn debug_output_is_no_fault() {
-        assert_eq!(first_fault("vkd3d:12:fixme:hlsl_emit Unhandled.\n", HLSL, Target::ModelFour), None);
+        assert_eq!(
+            first_fault("vkd3d:12:fixme:hlsl_emit Unhandled.\n", HLSL, StageKind::Fragment, Target::ModelFour),
+            None
+        );
     }
 }

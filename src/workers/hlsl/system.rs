@@ -58,12 +58,12 @@ impl System {
     /// Warnings pass. They are about what vkd3d, and so the engine, accepts in silence: any `pow` draws one.
     pub fn compile(&self, hlsl: &str, stage: StageKind, level_nine: bool) -> Result<Vec<u8>, HlslFault> {
         let profile = Target::ModelFour.profile(stage);
-        let model_four = self.call(hlsl, profile, Target::ModelFour)?;
+        let model_four = self.call(hlsl, profile, stage, Target::ModelFour)?;
         if !level_nine {
             return Ok(model_four);
         }
         // This compiler writes the level 9.3 chunk itself, and counts its limits itself.
-        let both = self.call(hlsl, &format!("{profile}_level_9_3"), Target::LevelNine)?;
+        let both = self.call(hlsl, &format!("{profile}_level_9_3"), stage, Target::LevelNine)?;
         match has_level_nine(&both) {
             true => Ok(both),
             false => {
@@ -72,7 +72,7 @@ impl System {
         }
     }
 
-    fn call(&self, hlsl: &str, profile: &str, target: Target) -> Result<Vec<u8>, HlslFault> {
+    fn call(&self, hlsl: &str, profile: &str, stage: StageKind, target: Target) -> Result<Vec<u8>, HlslFault> {
         let crash = |why: &dyn std::fmt::Display| HlslFault::crash(format!("d3dcompiler_47.dll failed: {why}"));
         static LIBRARY: OnceLock<Result<Library, libloading::Error>> = OnceLock::new();
         // SAFETY: this is the system's own library, by its full path, and it is never unloaded.
@@ -105,7 +105,7 @@ impl System {
         }
         let log = String::from_utf8_lossy(&messages);
         let log = log.trim_end_matches(['\0', '\r', '\n']);
-        Err(first_fault(log, hlsl, target).unwrap_or_else(|| crash(&format_args!("{status:#x} {log}"))))
+        Err(first_fault(log, hlsl, stage, target).unwrap_or_else(|| crash(&format_args!("{status:#x} {log}"))))
     }
 }
 

@@ -45,7 +45,7 @@ impl Vkd3d {
         if log.contains(OUT_OF_MEMORY) {
             return Err(HlslFault::new(Code::CompilerLimit, "the HLSL compiler ran out of memory".to_owned()));
         }
-        match first_fault(&log, hlsl, target) {
+        match first_fault(&log, hlsl, stage, target) {
             Some(fault) => Err(fault),
             None if output.status.success() => Ok(output.stdout),
             None => {

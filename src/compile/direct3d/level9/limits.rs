@@ -7,6 +7,9 @@ use super::code::{File, Opcode, Program};
 use crate::compile::direct3d::HlslFault;
 use crate::compile::direct3d::messages::{LOOP, LOOP_WORDS};
 
+/// What is counted, how many the program needs, and the limit.
+type Count = (&'static str, u32, u32);
+
 pub fn check_features(program: &Program) -> Result<(), HlslFault> {
     let by_opcode = program.code.iter().filter_map(|instruction| match instruction.opcode {
         Opcode::Loop | Opcode::Rep | Opcode::Break | Opcode::BreakCompare => Some((LOOP, LOOP_WORDS)),
@@ -35,22 +38,37 @@ pub fn check_features(program: &Program) -> Result<(), HlslFault> {
 pub fn check_counts(program: &Program, scratch: Scratch) -> Result<(), HlslFault> {
     let slots = program.code.iter().map(|instruction| slot_cost(instruction.opcode)).sum();
     let constants = program.count(File::Constant);
-    let counts: &[(&str, u32, u32)] = match program.stage {
+    let temporaries = temporaries(scratch.sources[0].index, program.stage);
+    let counts: &[Count] = match program.stage {
         StageKind::Vertex => &[
             ("instruction slots", slots, 256),
-            ("temporary registers", scratch.position.index + 1, 32),
+            temporaries,
             ("constant registers", constants, 256),
             ("input registers", program.count(File::Attribute), 16),
             ("varying registers", program.count(File::VaryingOut), 8),
         ],
         StageKind::Fragment => &[
             ("instruction slots", slots, 512),
-            ("temporary registers", scratch.result.index + 1, 32),
+            temporaries,
             ("constant registers", constants, 32),
             ("varying registers", program.count(File::VaryingIn), 8),
             ("samplers", program.count(File::Sampler), 16),
         ],
     };
+    check(counts)
+}
+
+/// For a program of which nothing else is known, because the compiler refused to write it.
+pub fn check_temporaries(count: u32, stage: StageKind) -> Result<(), HlslFault> {
+    check(&[temporaries(count, stage)])
+}
+
+/// There are 32, less those of [`Scratch`].
+fn temporaries(count: u32, stage: StageKind) -> Count {
+    ("temporary registers", count, if stage == StageKind::Vertex { 28 } else { 29 })
+}
+
+fn check(counts: &[Count]) -> Result<(), HlslFault> {
     let excess = counts.iter().filter(|(_, count, limit)| count > limit);
     let excess: Vec<_> = excess.map(|(what, count, limit)| format!("{count} {what} (the limit is {limit})")).collect();
     if excess.is_empty() { Ok(()) } else { Err(HlslFault::level_nine(&format!("it needs {}", excess.join(" and ")))) }

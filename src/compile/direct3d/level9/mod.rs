@@ -17,6 +17,7 @@ use super::container::Container;
 use super::resources::Resources;
 use super::{HlslFault, Target, signature};
 use code::{File, Program, Register};
+pub use limits::check_temporaries;
 use tables::Tables;
 
 /// The time that vkd3d 2.1 takes to remove nested branches grows about tenfold with each one: 7 ms for four, three
