@@ -103,10 +103,10 @@ fn a_compiler_that_hangs_is_ended_at_the_time_limit() {
 #[test]
 #[cfg(target_os = "linux")]
 fn the_memory_limit_reaches_the_compiler() {
-    let project = Project::with([VENDORED, ("fofxd.toml", "[compile]\nmemory_mb = 64\n")]);
+    let project = Project::with([VENDORED, ("fofxd.toml", "[compile]\nmemory_mb = 128\nseconds = 60\n")]);
     // Small in GLSL, but the HLSL compiler keeps a record of every element.
-    let body = "mat4 all[60000]; all[int(Flags.x)] = mat4(Color.x); FragColor += all[int(Flags.y)][0];";
-    project.write("A.fofx", crate::effect("", body));
+    let body = "{ mat4 all[60000]; all[int(Flags.x)] = mat4(Color.x); FragColor += all[int(Flags.y)][0]; }";
+    project.write("A.fofx", crate::effect("", &body.repeat(6)));
     project.run(&["bake"]).expect(1).says("compiler-limit").says("ran out of memory");
 }
 
