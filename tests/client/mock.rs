@@ -12,23 +12,27 @@ use fofx_proto::{ClientMessage, PROTOCOL, Refused, ServerMessage, address, frame
 use crate::game::{connect, next, reason};
 use crate::support::PATIENCE;
 
-struct Mock {
-    folder: tempfile::TempDir,
+pub struct Mock {
+    pub folder: tempfile::TempDir,
     listener: UnixListener,
 }
 
 impl Mock {
-    fn start() -> (Mock, Client) {
+    pub fn listen() -> Mock {
         let folder = tempfile::tempdir().unwrap();
         std::fs::create_dir(folder.path().join(address::STATE_FOLDER)).unwrap();
         let listener = UnixListener::bind(&address::candidates(folder.path())[0]).unwrap();
-        let mock = Mock { folder, listener };
+        Mock { folder, listener }
+    }
+
+    fn start() -> (Mock, Client) {
+        let mock = Mock::listen();
         let client = connect(mock.folder.path());
         (mock, client)
     }
 
     /// Takes the next connection and its `Subscribe`, and answers.
-    fn answer(&self, replies: impl IntoIterator<Item = Reply>) -> UnixStream {
+    pub fn answer(&self, replies: impl IntoIterator<Item = Reply>) -> UnixStream {
         let (mut stream, _) = self.listener.accept().unwrap();
         frame::read::<ClientMessage>(&mut stream, frame::MAX_CLIENT_MESSAGE).unwrap();
         for reply in replies {
@@ -38,7 +42,7 @@ impl Mock {
     }
 }
 
-fn hello(protocol: u32) -> Reply {
+pub fn hello(protocol: u32) -> Reply {
     Reply::Hello(Hello { protocol, version: "9.0.0".into(), pid: 1 })
 }
 

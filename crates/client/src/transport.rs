@@ -10,8 +10,7 @@ use bytes::Bytes;
 use fofx_proto::address::{self, STATE_FOLDER};
 use fofx_proto::frame::MAX_SERVER_MESSAGE;
 use futures_util::{Sink, SinkExt, Stream, StreamExt, TryStreamExt};
-use interprocess::local_socket::tokio::{Stream as LocalStream, prelude::*};
-use interprocess::local_socket::{GenericFilePath, ToFsName};
+use interprocess::local_socket::tokio::Stream as LocalStream;
 use socket2::{SockRef, TcpKeepalive};
 use tokio::net::TcpStream;
 use tokio_tungstenite::tungstenite::client::IntoClientRequest;
@@ -45,13 +44,25 @@ async fn open_local(folder: &Path) -> io::Result<(Outgoing, Incoming)> {
         if folder.join(STATE_FOLDER).is_dir() { dunce::canonicalize(folder) } else { address::find_project(folder) };
     let root = root.map_err(|error| io::Error::other(format!("cannot open {}: {error}", folder.display())))?;
     for path in address::candidates(&root).into_iter().filter(|path| address::is_private(path, &root)) {
-        let Ok(name) = path.to_fs_name::<GenericFilePath>() else { continue };
-        let Ok(stream) = LocalStream::connect(name).await else { continue };
+        let Ok(stream) = connect_local(path).await else { continue };
         let mut codec = LengthDelimitedCodec::builder();
         let (sink, stream) = codec.little_endian().max_frame_length(MAX_SERVER_MESSAGE).new_framed(stream).split();
         return Ok((Box::pin(sink), Box::pin(stream.map_ok(Bytes::from))));
     }
     Err(io::Error::other(format!("no daemon runs for {}; start one with `fofxd start`", root.display())))
+}
+
+/// A C program dies of SIGPIPE, so a write to a daemon that is gone must not raise it. On macOS tokio's connect sees to
+/// that. On Linux the wrapper does, by never using `writev`.
+#[cfg(unix)]
+async fn connect_local(path: PathBuf) -> io::Result<LocalStream> {
+    Ok(LocalStream::UdSocket(tokio::net::UnixStream::connect(path).await?.into()))
+}
+
+#[cfg(windows)]
+async fn connect_local(path: PathBuf) -> io::Result<LocalStream> {
+    use interprocess::local_socket::{GenericFilePath, tokio::prelude::*};
+    LocalStream::connect(path.to_fs_name::<GenericFilePath>()?).await
 }
 
 async fn open_websocket(url: &str) -> io::Result<(Outgoing, Incoming)> {

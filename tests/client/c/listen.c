@@ -53,6 +53,13 @@ int main(int argc, char **argv) {
         }
         if (event->kind == FOFX_EVENT_EFFECT) {
             assert(strcmp(event->usage, "QuadSprite") == 0 && event->limits.script_values == 16);
+            for (size_t i = 0; i < event->parameter_count; i++) {
+                const FofxParameter *it = &event->parameters[i];
+                printf(", %s %s at %u in %g..%g:", it->type_name, it->name, (unsigned)it->offset, it->low, it->high);
+                for (size_t j = 0; j < it->value_count; j++) {
+                    printf(" %g", it->values[j]);
+                }
+            }
             fofx_report(client, event->path, event->generation, NULL);
         }
         if (event->kind == FOFX_EVENT_FAILED) {
