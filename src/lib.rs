@@ -7,6 +7,7 @@ pub mod cli;
 pub mod compile;
 mod daemon;
 mod graph;
+mod lsp;
 mod platform;
 mod project;
 mod publish;

@@ -121,6 +121,15 @@ pub enum Command {
         after_help = "Examples:\n  fofxd preview Effects/Water.fofx\n  fofxd preview Effects/Water.fofx --png water.png --time 1.5 --set 0=0.8"
     )]
     Preview(super::preview::PreviewArgs),
+    /// Be an editor's language server, on standard input and output
+    #[command(
+        after_help = "An editor starts this. For Neovim:\n  vim.lsp.config('fofxd', { cmd = { 'fofxd', 'lsp' }, filetypes = { 'fofx' } })"
+    )]
+    Lsp {
+        /// Some editors pass it; there is no other transport
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
     /// Write a commented fofxd.toml, and a first effect if there is none
     Init {
         #[arg(default_value = ".", value_hint = ValueHint::DirPath)]
@@ -223,13 +232,17 @@ impl EffectArg {
         if let Some(path) = &self.project {
             return named_project(path);
         }
-        let (file, current) = (self.as_file()?, current_project()?);
-        let Some(folder) = file.parent().filter(|_| file.is_file()).map(physical) else { return Ok(current) };
-        // A plain folder has no file that marks it, until fofxd has run there.
-        let used = folder.ancestors().find(|it| it.join(STATE_FOLDER).is_dir());
-        let plain = used.or(file.starts_with(&current).then_some(&current)).unwrap_or(&folder);
-        Ok(marked_project(&folder).unwrap_or(plain).to_owned())
+        let file = self.as_file()?;
+        file.parent().filter(|_| file.is_file()).map_or_else(current_project, |it| Ok(project_around(&physical(it))))
     }
+}
+
+/// The project of the files in a canonical folder.
+pub fn project_around(folder: &Path) -> PathBuf {
+    // A plain folder has no file that marks it, until fofxd has run there.
+    let used = || folder.ancestors().find(|it| it.join(STATE_FOLDER).is_dir());
+    let current = || current_project().ok().filter(|current| folder.starts_with(current));
+    marked_project(folder).or_else(used).map(Path::to_owned).or_else(current).unwrap_or_else(|| folder.to_owned())
 }
 
 impl OutputArgs {

@@ -65,6 +65,7 @@ fn run(command: Command) -> Result<Exit> {
         Command::Why { effect, out } => why::run(&effect, out),
         Command::Inspect { effect, flavor, pass, stage } => inspect::run(&effect, flavor, pass, stage),
         Command::Preview(args) => preview::run(args),
+        Command::Lsp { .. } => crate::lsp::run(args::project_around).map(|()| Exit::Fine),
         Command::Init { folder } => setup::init(&folder),
         Command::Clean { project } => setup::clean(&project.root()?),
         Command::Completions { shell } => {

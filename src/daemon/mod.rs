@@ -3,7 +3,7 @@
 mod connection;
 pub mod control;
 mod feed;
-mod files;
+pub mod files;
 mod home;
 pub mod log;
 mod questions;

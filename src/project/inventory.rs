@@ -75,7 +75,6 @@ impl Inventory {
 
     /// Makes an editor's unsaved text stand for the source file at the absolute `path`, which need not exist. `None` goes
     /// back to the disk. It takes effect when the returned path is given to [`Inventory::refresh`].
-    #[allow(dead_code, reason = "the language server calls it")]
     pub fn set_overlay(&self, path: &Path, text: Option<Vec<u8>>) -> PathBuf {
         let path = super::physical(path.parent().unwrap_or(path)).join(path.file_name().unwrap_or_default());
         match text {

@@ -2,6 +2,7 @@
 //! to the publisher. One-shot commands, the daemon and the language server each run one of these in their own loop.
 
 mod build;
+mod editor;
 mod effects;
 mod generated;
 mod jobs;
@@ -19,6 +20,7 @@ use anyhow::{Context, Result};
 use fofx_format::{Flavor, FlavorSet};
 use rustc_hash::FxHashSet;
 
+pub use self::editor::Depth;
 pub use self::effects::EffectId;
 use self::effects::Entry;
 use self::generated::Generated;
