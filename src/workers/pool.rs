@@ -3,14 +3,16 @@
 //! Workers start when there is work and none is free. A slow job does not count against their number, so it holds up no
 //! other. One thread talks to each worker, and a supervisor keeps the time limits; all sleep when there is no work.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::HashMap;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard};
+use std::thread::ThreadId;
 use std::time::{Duration, Instant};
 
 use fofx_format::{Code, StageKind};
 
 use super::child::EXIT_OUT_OF_MEMORY;
 use super::process::{Killer, Process};
+use super::queue::{JobId, Priority, Queue};
 use super::task::{Artifact, Budget, Job, Op};
 use crate::compile::{Anchor, Finding};
 
@@ -18,18 +20,10 @@ use crate::compile::{Anchor, Finding};
 const SLOW: Duration = Duration::from_millis(250);
 const SUPERVISION_INTERVAL: Duration = Duration::from_millis(50);
 const MAX_SLOW_JOBS: usize = 4;
-/// A warm worker holds about 30 MB, so most leave after a while.
+/// A warm worker holds about 50 MB, so most leave after a while.
 const RESIDENT_WORKERS: usize = 2;
+const WARM_UP: JobId = JobId::MAX;
 const RETIRE_AFTER: Duration = Duration::from_secs(10);
-
-pub type JobId = u64;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Priority {
-    /// Someone has just saved this, and is looking.
-    Urgent,
-    Backlog,
-}
 
 pub struct Finished {
     pub job: JobId,
@@ -49,19 +43,28 @@ struct Shared {
 
 #[derive(Default)]
 struct State {
-    urgent: VecDeque<(JobId, Job)>,
-    backlog: VecDeque<(JobId, Job)>,
-    running: BTreeMap<JobId, Running>,
+    queue: Queue,
+    running: HashMap<ThreadId, Running>,
     workers: usize,
     /// Workers that wait for a job, or are starting and soon will.
     free: usize,
+    /// Workers that have glslang's tables, or are building them.
+    compilers: usize,
     next_id: JobId,
     keeps_warm: bool,
     is_supervisor_asleep: bool,
     is_closed: bool,
 }
 
+impl State {
+    fn slow_jobs(&self) -> usize {
+        let is_slow = |running: &&Running| running.id != WARM_UP && running.started.elapsed() > SLOW;
+        self.running.values().filter(is_slow).count().min(MAX_SLOW_JOBS)
+    }
+}
+
 struct Running {
+    id: JobId,
     started: Instant,
     limit: Duration,
     killer: Killer,
@@ -92,6 +95,7 @@ impl Pool {
         let mut state = self.0.lock();
         state.keeps_warm = true;
         self.0.staff(&mut state);
+        self.0.work_arrived.notify_all();
     }
 
     pub fn submit(&self, job: Job, priority: Priority) -> JobId {
@@ -102,30 +106,26 @@ impl Pool {
             let shared = self.0.clone();
             std::thread::spawn(move || shared.supervise());
         }
-        match priority {
-            Priority::Urgent => state.urgent.push_back((id, job)),
-            Priority::Backlog => state.backlog.push_back((id, job)),
-        }
+        state.queue.push(id, job, priority);
         self.0.staff(&mut state);
         drop(state);
-        self.0.work_arrived.notify_one();
+        self.0.work_arrived.notify_all();
         id
     }
 
     /// Makes a waiting job urgent.
     pub fn promote(&self, id: JobId) {
         let mut state = self.0.lock();
-        let position = state.backlog.iter().position(|(queued, _)| *queued == id);
-        let job = position.and_then(|position| state.backlog.remove(position));
-        state.urgent.extend(job);
+        if let Some(job) = state.queue.remove(id) {
+            state.queue.push(id, job, Priority::Urgent);
+        }
     }
 
     /// Drops a job that nobody needs any more. If it is running and slow, its worker is killed. Nothing is reported for it.
     pub fn cancel(&self, id: JobId) {
         let mut state = self.0.lock();
-        state.urgent.retain(|(queued, _)| *queued != id);
-        state.backlog.retain(|(queued, _)| *queued != id);
-        state.running.entry(id).and_modify(|running| running.is_wanted = false);
+        state.queue.remove(id);
+        state.running.values_mut().for_each(|running| running.is_wanted &= running.id != id);
     }
 }
 
@@ -144,56 +144,68 @@ impl Shared {
         self.state.lock().expect("nothing panics under the pool's lock")
     }
 
+    fn resident(&self, state: &State) -> usize {
+        if state.keeps_warm { RESIDENT_WORKERS.min(self.cores) + state.slow_jobs() } else { 0 }
+    }
+
     /// Starts the workers that the queue calls for.
     fn staff(self: &Arc<Self>, state: &mut State) {
-        let slow = state.running.values().filter(|running| running.started.elapsed() > SLOW).count().min(MAX_SLOW_JOBS);
-        let resident = if state.keeps_warm { RESIDENT_WORKERS.min(self.cores) + slow } else { 0 };
-        let queued = state.urgent.len() + state.backlog.len();
-        while !state.is_closed
-            && (state.workers < resident || (state.free < queued && state.workers < self.cores + slow))
-        {
+        let (least, most) = (self.resident(state), self.cores + state.slow_jobs());
+        while !state.is_closed && (state.workers < least || (state.free < state.queue.len() && state.workers < most)) {
             state.workers += 1;
             state.free += 1;
-            let (shared, warms_up) = (self.clone(), state.keeps_warm && state.free > queued);
-            std::thread::spawn(move || shared.serve(warms_up));
+            let shared = self.clone();
+            std::thread::spawn(move || shared.serve());
         }
     }
 
-    fn serve(self: Arc<Self>, warms_up: bool) {
-        let mut process = warms_up.then(warm_process).flatten();
-        while let Some((id, job)) = self.next_job() {
+    fn serve(self: Arc<Self>) {
+        let (mut process, mut is_compiler) = (None, false);
+        while let Some((id, job)) = self.next_job(&mut is_compiler) {
             let _span = tracing::info_span!("worker", ops = ?job.ops).entered();
+            let mut outcome = self.attempt(&mut process, id, &job);
             // A worker may have been killed from outside, so a job is blamed only when it ends two.
-            let (mut outcome, mut tries) = (self.attempt(&mut process, id, &job), 1);
-            while tries < 2
-                && outcome.as_ref().is_some_and(|it| it.as_ref().is_err_and(|it| it.code == Code::CompilerCrash))
-            {
-                (outcome, tries) = (self.attempt(&mut process, id, &job), tries + 1);
+            if matches!(&outcome, Some(Err(finding)) if finding.code == Code::CompilerCrash) {
+                outcome = self.attempt(&mut process, id, &job);
             }
-            if let Some(outcome) = outcome {
+            let mut state = self.lock();
+            state.free += 1;
+            // A worker that cannot even warm up must not be started over and over.
+            state.keeps_warm &= id != WARM_UP || process.is_some();
+            if process.is_none() {
+                state.compilers -= usize::from(std::mem::take(&mut is_compiler));
+            }
+            drop(state);
+            if let Some(outcome) = outcome.filter(|_| id != WARM_UP) {
                 let artifacts = outcome.unwrap_or_else(|finding| vec![Err(vec![*finding]); job.ops.len()]);
                 (self.on_finished)(Finished { job: id, artifacts });
             }
-            let mut state = self.lock();
-            if process.is_none() {
-                state.workers -= 1;
-                return self.staff(&mut state);
-            }
-            state.free += 1;
         }
     }
 
     /// `None` when this worker should leave.
-    fn next_job(&self) -> Option<(JobId, Job)> {
+    fn next_job(&self, is_compiler: &mut bool) -> Option<(JobId, Job)> {
         let mut state = self.lock();
         let mut has_idled = false;
         loop {
-            let job = state.urgent.pop_front().or_else(|| state.backlog.pop_front());
+            let wanted = state.queue.compilers_wanted();
+            let can_compile = *is_compiler || (wanted > 0 && state.compilers < wanted + state.slow_jobs());
+            let warms_up = !*is_compiler && state.compilers < self.resident(&state);
+            let job = state.queue.take(can_compile).or_else(|| warms_up.then(warm_up_job)).filter(|_| !state.is_closed);
+            if let Some((_, job)) = &job
+                && job.is_compile()
+            {
+                state.compilers += usize::from(!std::mem::replace(is_compiler, true));
+            }
             let is_extra = state.workers > RESIDENT_WORKERS;
             if job.is_some() || state.is_closed || (has_idled && is_extra) {
-                let job = job.filter(|_| !state.is_closed);
                 state.free -= 1;
-                state.workers -= usize::from(job.is_none());
+                if job.is_none() {
+                    state.workers -= 1;
+                    state.compilers -= usize::from(*is_compiler);
+                    // One of those that stay may have to warm up in its place.
+                    self.work_arrived.notify_all();
+                }
                 return job;
             }
             state = if is_extra {
@@ -228,7 +240,8 @@ impl Shared {
         };
         let (started, limit) = (Instant::now(), Duration::from_secs(job.budget.seconds.into()));
         let mut state = self.lock();
-        state.running.insert(id, Running { started, limit, killer: worker.killer(), is_wanted: true });
+        let slot = std::thread::current().id();
+        state.running.insert(slot, Running { id, started, limit, killer: worker.killer(), is_wanted: true });
         if std::mem::take(&mut state.is_supervisor_asleep) {
             self.work_started.notify_one();
         }
@@ -236,7 +249,7 @@ impl Shared {
 
         let result = worker.run(job);
         let mut state = self.lock();
-        let is_wanted = state.running.remove(&id).is_some_and(|running| running.is_wanted) && !state.is_closed;
+        let is_wanted = state.running.remove(&slot).is_some_and(|running| running.is_wanted) && !state.is_closed;
         drop(state);
         if let Ok(artifacts) = result {
             *process = Some(worker);
@@ -277,7 +290,10 @@ impl Shared {
                     running.killer.kill();
                 }
             }
-            self.staff(&mut state);
+            if state.slow_jobs() > 0 {
+                self.staff(&mut state);
+                self.work_arrived.notify_all();
+            }
             state.is_supervisor_asleep = state.running.is_empty();
             let woken = match state.is_supervisor_asleep {
                 true => self.work_started.wait(state).ok(),
@@ -289,10 +305,7 @@ impl Shared {
     }
 }
 
-/// A worker that has compiled once. If it cannot start, the first real job says why.
-fn warm_process() -> Option<Process> {
-    let input = "#version 310 es\nvoid main() {}\n".into();
-    let job =
-        Job { input, ops: vec![Op::Compile(StageKind::Vertex)], budget: Budget { seconds: 60, memory_mb: u32::MAX } };
-    Process::spawn().ok().and_then(|mut process| process.run(&job).is_ok().then_some(process))
+fn warm_up_job() -> (JobId, Job) {
+    let (input, budget) = ("#version 310 es\nvoid main() {}\n".into(), Budget { seconds: 60, memory_mb: u32::MAX });
+    (WARM_UP, Job { input, ops: vec![Op::Compile(StageKind::Vertex)], budget })
 }
