@@ -25,6 +25,14 @@ fn a_ninth_input_arrives_as_a_normal() {
 }
 
 #[test]
+fn sixteen_samplers_draw_the_same() {
+    let declare = |n| format!("layout(set = 1, binding = {n}) uniform sampler2D Extra{n};\n");
+    let read = |n| format!("FragColor += texture(Extra{n}, Flags) * {n}.0;\n");
+    let text = effect(&(1..16).map(declare).collect::<String>(), &(1..16).map(read).collect::<String>());
+    assert_all_routes_agree(&bake(&text), "sixteen samplers");
+}
+
+#[test]
 fn branches_that_the_compiler_cannot_finish_draw_the_same() {
     assert_all_routes_agree(&bake(include_str!("effects/Outline.fofx")), "Outline");
 }

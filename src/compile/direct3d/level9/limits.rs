@@ -7,6 +7,8 @@ use super::code::{File, Opcode, Program};
 use crate::compile::direct3d::HlslFault;
 use crate::compile::direct3d::messages::{LOOP, LOOP_WORDS};
 
+pub const SAMPLERS: u32 = 16;
+
 /// What is counted, how many the program needs, and the limit.
 type Count = (&'static str, u32, u32);
 
@@ -52,7 +54,7 @@ pub fn check_counts(program: &Program, scratch: Scratch) -> Result<(), HlslFault
             temporaries,
             ("constant registers", constants, 32),
             ("varying registers", program.count(File::VaryingIn), 8),
-            ("samplers", program.count(File::Sampler), 16),
+            ("samplers", program.count(File::Sampler), SAMPLERS),
         ],
     };
     check(counts)

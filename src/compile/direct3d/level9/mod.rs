@@ -45,6 +45,7 @@ pub fn program(
 
 /// The chunk's data, for the container that holds the same stage as Shader Model 4.
 pub fn chunk(container: &Container, mut program: Program) -> Result<Vec<u8>, HlslFault> {
+    renumber::samplers(&mut program);
     let mut tables = Tables::new(&program.uniforms, &Resources::parse(container.chunk(b"RDEF")?)?)?;
     let scratch = Scratch::above(&program);
     let inputs = signature::parse(container.chunk(b"ISGN")?)?;

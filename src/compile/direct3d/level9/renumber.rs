@@ -1,9 +1,12 @@
 //! Inputs and outputs. The compiler numbers them by semantic, and the runtime by their Shader Model 4 register.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashMap;
 
 use super::Scratch;
 use super::code::{Declaration, Dest, File, Instruction, Mask, Opcode, Program, Register, Source};
+use super::limits::SAMPLERS;
 use crate::compile::direct3d::HlslFault;
 use crate::compile::direct3d::bytes::Malformed;
 use crate::compile::direct3d::signature::Element;
@@ -77,6 +80,26 @@ pub fn varyings_out(program: &mut Program, signature: &[Element], scratch: Scrat
         program.code.extend([instruction].into_iter().chain(shifting));
     }
     Ok(())
+}
+
+/// The compiler numbers the samplers that it uses around those that the HLSL reserves, so nine of them run past the last.
+pub fn samplers(program: &mut Program) {
+    if program.count(File::Sampler) <= SAMPLERS {
+        return;
+    }
+    let used: BTreeSet<u32> = program.registers().filter(|it| it.file == File::Sampler).map(|it| it.index).collect();
+    let close_up = |register: &mut Register| {
+        if register.file == File::Sampler {
+            register.index = used.range(..register.index).count() as u32;
+        }
+    };
+    program.uniforms.iter_mut().for_each(|uniform| close_up(&mut uniform.first));
+    program.sources_mut().for_each(|source| close_up(&mut source.register));
+    for declaration in &mut program.declarations {
+        if let Declaration::Input { dest, .. } = declaration {
+            close_up(&mut dest.register);
+        }
+    }
 }
 
 /// Direct3D 9 puts pixel centres half a pixel from where later versions do. This moves the position by a constant
