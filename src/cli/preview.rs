@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueHint};
+use fofx_authoring::FileKind;
 use fofx_client::{Client, Options};
 use fofx_format::{Flavor, FlavorSet};
 use fofx_preview::{Family, SceneKind, Settings, open_window, read_texture, write_png};
@@ -88,9 +89,8 @@ fn family(root: &Path, effect: &EffectArg) -> Result<Family> {
         Some(served) => bail!("pack {} overrides {}: preview its copy, or use `--png`", served.pack, effect.effect),
         None => bail!("the client does not mount pack {}, so the feed leaves it out: use `--png`", id.pack),
     }
-    // A stack or a definition lies beside the effects that it generates.
-    let folder = id.resource.rfind('/').map_or("", |end| &id.resource[..=end]);
-    Ok(Family { source: format!("{folder}{}", file.file_name().unwrap_or_default().display()) })
+    let generator = run.session.generator_of(&id).filter(|_| FileKind::of_path(&effect.effect).is_some());
+    Ok(Family { source: generator.unwrap_or(&id.resource).to_string() })
 }
 
 /// A file whose own name has `=` in it is still a file.

@@ -97,7 +97,7 @@ impl Session {
         let is_its_source = |id: &EffectId| file.is_none_or(|(_, file)| self.effects[id].file.path == file.path);
         let candidates = self.served(resource).into_iter().chain(self.ids_at(resource).cloned());
         let by_output = || self.effects.iter().find(|(_, entry)| entry.output_path == spelt).map(|(id, _)| id.clone());
-        let by_generator = || self.generated_from(resource).into_iter().next();
+        let by_generator = || self.generated_from(resource).into_iter().next().or_else(|| self.generated_at(as_file));
         if let Some(id) = candidates.into_iter().find(is_its_source).or_else(by_output).or_else(by_generator) {
             return Ok(id);
         }

@@ -5,7 +5,9 @@ mod diagnostics;
 mod files;
 mod formulas;
 mod material_pixels;
+mod mutations;
 mod post_pixels;
+mod preview;
 mod rebuilds;
 mod screen;
 #[path = "../support/mod.rs"]

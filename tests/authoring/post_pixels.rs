@@ -258,3 +258,28 @@ fn a_pass_keeps_a_history_and_replaces_the_scene() {
         assert_close("afterimage", &drawn, |_| gamma(Vec3::splat(expected * 0.25)));
     }
 }
+
+/// What fog, ambient occlusion and temporal anti-aliasing are made of: a world position, and where it was a frame ago.
+#[test]
+fn a_plain_chunk_can_reproject_the_scene() {
+    let chunk = "[Chunk]\nId = motion\nSlot = OUTPUT\nRequires = depth camera\n[Passes]\nWorld = motionLocate\n[Shader]\n\
+        vec4 motionLocate(vec2 uv) { return sceneInverseView * vec4(getViewPosition(uv), 1.0); }\n\
+        vec3 applyMotion(vec3 color, vec2 uv) {\n\
+        vec4 world = texture(motionWorld, uv), now = sceneProjection * sceneView * world, before = scenePreviousViewProjection * world;\n\
+        return vec3(0.5 + 0.5 * before.x / before.w, 0.5 - 0.5 * now.y / now.w, world.z * 0.1); }";
+    let project = baked(&[("Motion.fochunk", chunk), ("R.fopost", "[Stack]\nTarget = Runtime\nEffects = motion")]);
+    let mut stack = PostStack::load(&GPU, &runtime_folder(&project), "R.fofx").unwrap();
+    let scene = Target::new(&GPU, SIZE, Default::default()).unwrap();
+    let mut renderer = Renderer::new(&GPU);
+    renderer.begin(&scene, Some([0.0; 4]));
+    renderer.submit().unwrap();
+    // The cleared depth is the far plane, 4 away and 8 wide.
+    let projection = glam::camera::rh::proj::directx::perspective(std::f32::consts::FRAC_PI_2, 1.0, 1.0, 4.0);
+    let from = |x: f32| PostFrame {
+        projection,
+        view: glam::Mat4::from_translation(-vec3(x, 0.0, 10.0)),
+        ..PostFrame::default()
+    };
+    assert_close("at rest", &post(&mut stack, &scene, &from(0.0)), |uv| uv.extend(0.6));
+    assert_close("moved", &post(&mut stack, &scene, &from(2.0)), |uv| (uv + vec2(0.25, 0.0)).extend(0.6));
+}

@@ -79,7 +79,7 @@ impl Text {
     pub fn origin(&self, span: Span) -> Place {
         let before = self.text.get(..span.start as usize).unwrap_or(&self.text);
         let mut origin = self.origins[before.matches('\n').count().min(self.origins.len() - 1)].clone();
-        let written = &origin.file.text[origin.span.range()];
+        let written = origin.file.text.get(origin.span.range()).unwrap_or_default();
         let words = self.text.get(span.range()).unwrap_or_default();
         let words = words.strip_prefix(ACCESSOR).unwrap_or(words);
         let line_start = before.rfind('\n').map_or(0, |at| at + 1);

@@ -140,10 +140,9 @@ impl<'a> Reader<'a> {
             self.report(Diagnostic::new(Code::UnknownName, span, message).suggest(word, &names));
             return None;
         };
-        let label_start = section.name_span.end.saturating_sub(label.len() as u32).max(section.name_span.start);
-        let label_span = self.locate(label, Span { start: label_start, end: section.name_span.end });
-        let label =
-            Word { text: label.to_owned(), span: if label.is_empty() { section.name_span } else { label_span } };
+        let is_exact = !label.is_empty() && self.text.get(section.name_span.range()) == Some(&section.name);
+        let span = if is_exact { Span::of(label, &section.name).inside(section.name_span) } else { section.name_span };
+        let label = Word { text: label.to_owned(), span };
         let body = body_of(section, self.text);
         let mut part = Part { spec, header: section.header, label, entries: Vec::new(), body };
         let expected = match spec.label {

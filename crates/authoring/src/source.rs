@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use fofx_format::text::LineIndex;
 use fofx_format::{Code, Diagnostic, Span};
 
 #[derive(Debug, PartialEq, Eq)]
@@ -48,7 +49,7 @@ impl Place {
 
     /// `Name.ext:line`, for a message that points elsewhere.
     pub(crate) fn describe(&self) -> String {
-        let line = self.file.text[..self.span.start as usize].matches('\n').count() + 1;
+        let line = LineIndex::new(&self.file.text).position(self.span.start).line;
         format!("{}:{line}", self.file.name())
     }
 }

@@ -120,8 +120,11 @@ impl Session {
         self.generated.disk.unchecked.extend(self.generated.plans.keys().cloned());
     }
 
-    /// Deletes what is left over, and writes the setters of each generator whose effects have all baked.
+    /// Once nothing is being built, deletes what is left over, and writes the setters of the effects that baked.
     pub(in crate::session) fn settle_generated_files(&mut self) {
+        if !(self.ready.is_empty() && self.backlog.is_empty() && self.building.is_empty()) {
+            return;
+        }
         for path in self.generated.disk.left_overs.values().cloned().collect::<Vec<_>>() {
             let name = std::fs::read(&path).ok().and_then(|bytes| generated_from(&bytes));
             if let Some(source) =
@@ -136,46 +139,52 @@ impl Session {
                 self.settle_file(&path, None, &source, None);
             }
         }
+        if self.generated.disk.unchecked.is_empty() {
+            return;
+        }
+        let mut namesakes: BTreeMap<String, Vec<SourceFile>> = BTreeMap::new();
+        for owner in self.generated.plans.iter().filter(|(_, plan)| plan.script.is_some()).map(|(owner, _)| owner) {
+            namesakes
+                .entry(stem(&owner.resource).to_owned())
+                .or_default()
+                .push(self.generated.authored[owner].file.clone());
+        }
         for owner in std::mem::take(&mut self.generated.disk.unchecked) {
-            let entries = self.generated.owners.iter().filter(|(_, it)| **it == owner).map(|(id, _)| &self.effects[id]);
-            let for_engine = entries.filter(|entry| entry.product.as_ref().is_some_and(|it| it.is_for_engine()));
-            let has_baked =
-                for_engine.into_iter().all(|it| matches!(it.phase, Phase::Ok | Phase::Writing | Phase::Unwritten));
             // Setters belong with the effects that are on disk, so they wait for those.
-            if !has_baked {
-                self.generated.disk.unchecked.insert(owner);
+            let is_waiting = |id: EffectId| {
+                let entry = &self.effects[&id];
+                entry.product.as_ref().is_some_and(|it| it.is_for_engine())
+                    && !matches!(entry.phase, Phase::Ok | Phase::Writing | Phase::Unwritten)
+            };
+            if self.generated.products(&owner).any(is_waiting) {
+                self.generated.disk.look_at(&owner);
             } else if !self.generated.plans[&owner].has_errors {
-                self.settle_script(&owner);
+                self.settle_script(&owner, namesakes.get(stem(&owner.resource)).map_or(&[], Vec::as_slice));
             }
         }
     }
 
-    fn settle_script(&mut self, owner: &EffectId) {
-        let (plan, source) = (self.generated.plans[owner].clone(), self.generated.authored[owner].file.path.clone());
-        if !is_loose(&source, owner) {
+    /// `namesakes` are the generators that have setters and this one's name. The first keeps a file that they both want.
+    fn settle_script(&mut self, owner: &EffectId, namesakes: &[SourceFile]) {
+        let (plan, source) = (self.generated.plans[owner].clone(), self.generated.authored[owner].file.clone());
+        if !is_loose(&source.path, owner) {
             return;
         }
-        let paths = self.script_paths(&source);
-        let others = self
-            .generated
-            .plans
-            .iter()
-            .filter(|(id, it)| stem(&id.resource) == stem(&owner.resource) && it.script.is_some());
-        let mut others = others.map(|(id, _)| &self.generated.authored[id].file);
-        // The first of two generators with one name keeps the file.
-        if let Some(first) = others.find(|it| self.script_paths(&it.path)[0] == paths[0]).filter(|it| it.path != source)
-        {
-            let message = format!("{} generates {} too", first.name, display(&paths[0], &self.project().root));
-            let name = &self.generated.authored[owner].file.name;
-            let report = Report::on_file(Code::GeneratedFile, name, message, "rename one of the two");
-            self.generated.disk.faults.insert(source.clone(), (Some(owner.clone()), report));
-            self.generated.disk.faults.retain(|path, _| plan.script.is_some() || *path != source);
-            return self.generated.disk.look_at(owner);
+        let paths = self.script_paths(&source.path);
+        let first = namesakes.iter().find(|it| self.script_paths(&it.path)[0] == paths[0]);
+        self.generated.disk.faults.remove(&source.path);
+        if let Some(first) = first.filter(|it| it.path != source.path) {
+            if plan.script.is_some() {
+                let message = format!("{} generates {} too", first.name, display(&paths[0], &self.project().root));
+                let report = Report::on_file(Code::GeneratedFile, &source.name, message, "rename one of the two");
+                self.generated.disk.faults.insert(source.path, (Some(owner.clone()), report));
+                self.generated.disk.look_at(owner);
+            }
+            return;
         }
-        self.generated.disk.faults.remove(&source);
         for (index, path) in paths.iter().enumerate() {
             let wanted = plan.script.as_ref().filter(|_| index == 0).map(String::as_bytes);
-            self.settle_file(path, wanted, &source, Some(owner));
+            self.settle_file(path, wanted, &source.path, Some(owner));
         }
     }
 

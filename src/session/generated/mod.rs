@@ -3,12 +3,14 @@
 mod drafts;
 mod files;
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
-use fofx_authoring::{FileKind, is_generated};
-use fofx_format::Code;
+use fofx_authoring::{Draft, FileKind, is_generated};
+use fofx_format::{Code, Limits};
 
 pub(super) use self::drafts::Product;
 use super::{EffectId, Session};
@@ -27,8 +29,10 @@ pub(super) struct Generated {
     named: BTreeSet<String>,
     /// The newest plan of each stack and definition.
     plans: BTreeMap<EffectId, Arc<Planned>>,
-    /// The generator of each generated effect.
-    owners: BTreeMap<EffectId, EffectId>,
+    /// Each generated effect's generator, and its position in that one's plan.
+    owners: BTreeMap<EffectId, (EffectId, usize)>,
+    /// The packs and limits that `owners` was worked out under.
+    layout: Option<(Vec<Pack>, Limits)>,
     /// The resource paths of the effects on disk that carry the mark.
     marked: BTreeSet<Arc<str>>,
     /// The resource paths of effects that could not be generated because their name is taken, and the errors.
@@ -48,6 +52,12 @@ impl Generated {
         self.owners.contains_key(id) || self.disk.is_left_over(id)
     }
 
+    /// The effects that a generator's plan has a place for.
+    fn products<'a>(&'a self, owner: &'a EffectId) -> impl Iterator<Item = EffectId> {
+        let places = self.plans[owner].drafts.iter().map(|draft| place_of(owner, draft));
+        places.filter(move |id| self.owners.get(id).is_some_and(|(it, _)| it == owner))
+    }
+
     fn of_kind(&self, kinds: &[Option<FileKind>]) -> impl Iterator<Item = (&EffectId, &Authored)> {
         self.authored.iter().filter(|(id, _)| kinds.contains(&FileKind::of_path(&id.resource)))
     }
@@ -62,40 +72,84 @@ impl Session {
             return Vec::new();
         }
         let _span = tracing::info_span!("generate").entered();
+        let marked_before: Vec<bool> = relevant.iter().map(|it| self.generated.marked.contains(it)).collect();
         relevant.iter().for_each(|resource| self.read_authored(resource));
+        let (replanned, keeps_names) = self.replan();
+
+        // A save seldom changes which effects there are, and then costs no more in a large project than in a small one.
+        let is_content = |(resource, was_marked): (&Arc<str>, bool)| {
+            let is_owned = || self.ids_at(resource).any(|id| self.generated.owners.contains_key(id));
+            FileKind::of_path(resource).is_some()
+                || (was_marked && self.generated.marked.contains(resource) && is_owned())
+        };
+        let is_same_layout = self
+            .generated
+            .layout
+            .as_ref()
+            .is_some_and(|it| (&it.0, it.1) == (&self.project().packs, self.project().limits));
+        let is_same_shape = keeps_names
+            && is_same_layout
+            && self.generated.blocked.is_empty()
+            && relevant.iter().zip(marked_before).all(is_content);
+        let mut due: BTreeSet<EffectId> = relevant.iter().flat_map(|resource| self.ids_at(resource)).cloned().collect();
+        if !is_same_shape {
+            self.generated.layout = Some((self.project().packs.clone(), self.project().limits));
+            let assigned = self.assign();
+            let before = std::mem::replace(&mut self.generated.owners, assigned);
+            due.extend(
+                self.generated.owners.iter().filter(|(id, place)| before.get(id) != Some(place)).map(|it| it.0.clone()),
+            );
+            due.extend(
+                self.generated.owners.iter().filter(|(_, (owner, _))| replanned.contains(owner)).map(|it| it.0.clone()),
+            );
+            for id in before.into_keys().filter(|id| !self.generated.owners.contains_key(id)).collect::<Vec<_>>() {
+                self.disown(&id);
+                resources.insert(id.resource);
+            }
+        }
+        // The configuration may have changed even where a plan has not.
+        let touched = self
+            .generated
+            .plans
+            .keys()
+            .filter(|owner| replanned.contains(owner) || resources.contains(&owner.resource));
+        due.extend(touched.flat_map(|owner| self.generated.products(owner)));
+
+        let mut due: Vec<_> =
+            due.into_iter().filter_map(|id| Some((self.generated.owners.get(&id)?.clone(), id))).collect();
+        // Clients take the newest first, so a stack's own effect goes last.
+        due.sort_by_key(|((owner, index), _)| {
+            Reverse((self.generated.plans[owner].drafts[*index].debug_view.is_some(), *index))
+        });
+        let mut changed = Vec::new();
+        for ((owner, index), id) in due {
+            self.generated.disk.look_at(&owner);
+            changed.extend(self.adopt(&id, &owner, index, noticed).then_some(id));
+        }
+        changed.reverse();
+        if !is_same_shape {
+            resources.extend(self.find_left_overs());
+        }
+        changed
+    }
+
+    /// Returns the generators whose plans changed, and whether all still give the same effects, without errors.
+    fn replan(&mut self) -> (BTreeSet<EffectId>, bool) {
         let catalog = self.update_catalog();
         let generators = self.generated.of_kind(&[Some(FileKind::Stack), Some(FileKind::Definition)]);
         let plans = generators.map(|(id, authored)| (id.clone(), self.graph.plan(authored.input, catalog))).collect();
-        let earlier_plans = std::mem::replace(&mut self.generated.plans, plans);
-        let assigned = self.assign();
-
-        let owners = assigned.iter().map(|(id, (owner, _))| (id.clone(), owner.clone())).collect();
-        for id in
-            std::mem::replace(&mut self.generated.owners, owners).into_keys().filter(|id| !assigned.contains_key(id))
+        let before = std::mem::replace(&mut self.generated.plans, plans);
+        let mut keeps_names = before.len() == self.generated.plans.len();
+        let mut replanned = BTreeSet::new();
+        for (id, plan) in
+            self.generated.plans.iter().filter(|(id, plan)| before.get(id).is_none_or(|it| !Arc::ptr_eq(it, plan)))
         {
-            self.disown(&id);
-            resources.insert(id.resource);
+            let names = |plan: &Planned| plan.drafts.iter().map(|it| (it.name.clone(), it.target)).collect::<Vec<_>>();
+            keeps_names &=
+                before.get(id).is_some_and(|it| !it.has_errors && !plan.has_errors && names(it) == names(plan));
+            replanned.insert(id.clone());
         }
-        let mut changed = Vec::new();
-        // Clients take the newest first, so a stack's own effect goes last.
-        let mut ordered: Vec<_> = assigned.into_iter().collect();
-        ordered.sort_by_key(|(_, (owner, index))| {
-            std::cmp::Reverse((self.generated.plans[owner].drafts[*index].debug_view.is_some(), *index))
-        });
-        for (id, (owner, index)) in ordered {
-            let is_replanned =
-                earlier_plans.get(&owner).is_none_or(|it| !Arc::ptr_eq(it, &self.generated.plans[&owner]));
-            let is_new =
-                self.effects.get(&id).is_none_or(|entry| entry.product.as_ref().is_none_or(|it| it.owner != owner));
-            let is_touched = resources.contains(&id.resource) || resources.contains(&owner.resource);
-            if is_replanned || is_new || is_touched {
-                self.generated.disk.look_at(&owner);
-                changed.extend(self.adopt(&id, &owner, index, noticed).then_some(id));
-            }
-        }
-        changed.reverse();
-        resources.extend(self.find_left_overs());
-        changed
+        (replanned, keeps_names)
     }
 
     fn bears_on_generation(&self, resource: &Arc<str>) -> bool {
@@ -171,7 +225,7 @@ impl Session {
         *self.generated.catalog.insert(catalog)
     }
 
-    /// Gives each draft its place, as its generator and its position in that one's plan.
+    /// Gives each draft its place, unless that is taken.
     fn assign(&mut self) -> BTreeMap<EffectId, (EffectId, usize)> {
         let mut assigned: BTreeMap<EffectId, (EffectId, usize)> = BTreeMap::new();
         let mut blocked = Vec::new();
@@ -180,8 +234,8 @@ impl Session {
         for (owner, plan) in &self.generated.plans {
             let Some(pack) = self.project().packs.iter().find(|pack| pack.name == *owner.pack) else { continue };
             for (index, draft) in plan.drafts.iter().enumerate() {
-                let resource: Arc<str> = format!("{}{}", folder(&owner.resource), draft.name).into();
-                let id = EffectId { resource: resource.clone(), pack: owner.pack.clone() };
+                let id = place_of(owner, draft);
+                let resource = id.resource.clone();
                 let written = self.inventory.candidates(pack, &resource).next().filter(|file| !is_marked(file));
                 let rival = *taken.entry(id.output_path().to_lowercase()).or_insert(owner);
                 let message = match written {
@@ -206,7 +260,7 @@ impl Session {
             }
         }
         // An error may hide a variant or a material. It then fails with the rest, and keeps its last good outputs.
-        for (id, owner) in &self.generated.owners {
+        for (id, (owner, _)) in &self.generated.owners {
             let plan = self
                 .generated
                 .plans
@@ -243,16 +297,25 @@ impl Session {
         let uses = |owner: &EffectId| {
             *owner.resource == *resource || self.generated.plans[owner].parts.iter().any(|it| names.contains(&it))
         };
-        let is_main = |id: &&EffectId| self.effects[id].product.as_ref().is_some_and(|it| !it.is_on_demand());
-        self.generated
-            .owners
-            .iter()
-            .filter(|(_, owner)| uses(owner))
-            .map(|(id, _)| id)
-            .filter(is_main)
-            .cloned()
-            .collect()
+        let is_main = |id: &EffectId| self.effects[id].product.as_ref().is_some_and(|it| !it.is_on_demand());
+        let generators = self.generated.plans.keys().filter(|owner| uses(owner));
+        generators.flat_map(|owner| self.generated.products(owner)).filter(is_main).collect()
     }
+
+    /// The generated effect whose file is at `path`, or would be if it were written.
+    pub(super) fn generated_at(&self, path: &Path) -> Option<EffectId> {
+        let path = crate::project::physical(path);
+        self.generated.owners.keys().rfind(|id| self.effects[*id].file.path == path).cloned()
+    }
+
+    /// The resource path of the stack or definition that an effect comes from.
+    pub fn generator_of(&self, id: &EffectId) -> Option<&Arc<str>> {
+        self.generated.owners.get(id).map(|(owner, _)| &owner.resource)
+    }
+}
+
+fn place_of(owner: &EffectId, draft: &Draft) -> EffectId {
+    EffectId { resource: format!("{}{}", folder(&owner.resource), draft.name).into(), pack: owner.pack.clone() }
 }
 
 fn is_marked(file: &SourceFile) -> bool {
