@@ -105,3 +105,22 @@ fn a_preview_says_why_its_picture_is_not_the_newest() {
     follow_until(&mut follower, |follower| is_well(follower) && follower.selected().is_some());
     assert_eq!(follower.preview.shown().unwrap().scene, fofx_preview::SceneKind::Model);
 }
+
+#[test]
+fn a_stack_offers_its_variants_and_debug_views_and_its_parameters_by_name() {
+    let project = Project::new();
+    project.copy_in(&std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/post"), "Post");
+    let mut follower = follow(&project, "Post/Night.fopost");
+    let view = "Post/Night.debug.vignette.fofx";
+    follow_until(&mut follower, |follower| {
+        ["Post/Night.fofx", "Post/Night_Clear.fofx", view].iter().all(|path| follower.choices().any(|it| it == *path))
+    });
+    assert_eq!(follower.selected(), Some("Post/Night.fofx"));
+    assert!(follower.choices().all(|path| path.starts_with("Post/Night")));
+
+    // The view is white where the vignette leaves the scene alone.
+    follower.select(view.to_owned());
+    assert!(follower.preview.picture().unwrap()[(0, 0)][0] < 200);
+    follower.preview.settings.values.set("vignette.Intensity", vec![0.0]);
+    assert!(follower.preview.picture().unwrap()[(0, 0)][0] > 250);
+}

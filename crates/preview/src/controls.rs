@@ -19,7 +19,9 @@ pub fn panel(ui: &mut Ui, follower: &mut Follower, is_playing: &mut bool) {
     let (passes, capacity, parameters) = (shown.passes(), shown.capacity(), shown.parameters.clone());
     let settings = &mut follower.preview.settings;
 
-    ui.separator();
+    if passes > 0 {
+        ui.separator();
+    }
     for pass in 1..=passes {
         let role = if shadow_pass == Some(pass) { " (shadow)" } else { "" };
         let mut is_on = !settings.disabled_passes.contains(&pass);
