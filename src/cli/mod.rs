@@ -65,7 +65,10 @@ fn run(command: Command) -> Result<Exit> {
         Command::Why { effect, out } => why::run(&effect, out),
         Command::Inspect { effect, flavor, pass, stage } => inspect::run(&effect, flavor, pass, stage),
         Command::Preview(args) => preview::run(args),
-        Command::Lsp { .. } => crate::lsp::run(args::project_around).map(|()| Exit::Fine),
+        Command::Lsp { .. } => {
+            // The protocol asks for status 1 after an exit without a shutdown.
+            Ok(if crate::lsp::run(args::project_around)? { Exit::Fine } else { Exit::EffectErrors })
+        }
         Command::Init { folder } => setup::init(&folder),
         Command::Clean { project } => setup::clean(&project.root()?),
         Command::Completions { shell } => {

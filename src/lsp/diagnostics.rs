@@ -54,7 +54,9 @@ impl Findings {
             return Some(Findings::only(Notice::Generated(source.to_string())));
         }
         // An error that only a translation finds would blink at each key if we answered before the translations.
-        let is_late = |report: &Report| matches!(report.code, Code::CrossCompile | Code::Dxbc | Code::LevelNine);
+        let is_late = |report: &Report| {
+            matches!(report.code, Code::CrossCompile | Code::Dxbc | Code::LevelNine | Code::CompilerCrash)
+        };
         let had_late = document
             .published
             .iter()
@@ -122,7 +124,11 @@ impl Findings {
 
 fn convert(report: &Report, document: &Document, span: Span) -> Diagnostic {
     // A report on the file as a whole has no width, and would be hard to see.
-    let span = if span == Span::default() { lines_around(document.text.as_str(), span) } else { span };
+    let span = if span.start == span.end && (report.region.line, report.region.column) == (1, 1) {
+        lines_around(document.text.as_str(), span)
+    } else {
+        span
+    };
     let is_dead = matches!(
         report.code,
         Code::UnusedResource | Code::UnreadInput | Code::IgnoredKey | Code::IgnoredLine | Code::IgnoredSection

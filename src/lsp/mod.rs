@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use lsp_server::{Connection, ErrorCode, Message, Notification, Response};
 use lsp_types::notification::{
     DidChangeTextDocument, DidCloseTextDocument, DidOpenTextDocument, DidSaveTextDocument, Exit, Notification as _,
@@ -36,8 +36,8 @@ enum Event {
     Checker(checker::Id, checker::Event),
 }
 
-/// Returns when the editor has shut the server down.
-pub fn run(find_root: FindRoot) -> Result<()> {
+/// Returns when the editor leaves: whether it asked for a shutdown first.
+pub fn run(find_root: FindRoot) -> Result<bool> {
     let (connection, io_threads) = Connection::stdio();
     let (id, params) = connection.initialize_start()?;
     let offered = params.pointer("/capabilities/general/positionEncodings").and_then(Value::as_array);
@@ -89,7 +89,7 @@ pub fn run(find_root: FindRoot) -> Result<()> {
                 Event::Message(Message::Notification(_)) | Event::Disconnected => {
                     drop((workspace, editor));
                     io_threads.join()?;
-                    return if is_shut_down { Ok(()) } else { bail!("the editor left without asking for a shutdown") };
+                    return Ok(is_shut_down);
                 }
             }
         }

@@ -82,7 +82,8 @@ impl File<'_> {
                 (word, shader::terms(self, section, word))
             }
             Some((spec, Body::Keys { .. }, label)) => {
-                let word = self.word_at(offset, &['_', '.', '-']);
+                // A file's name may have a hyphen in it.
+                let word = self.word_at(offset, if spec.name == "Definition" { &['_', '.', '-'] } else { &['_', '.'] });
                 (word, keys::terms(self, section, spec, label, word))
             }
             None => Default::default(),
@@ -99,9 +100,9 @@ impl File<'_> {
     pub fn term_at(&self, offset: usize) -> Option<(Span, Term)> {
         let (word, terms) = self.terms_at(offset);
         let written = self.text[word.range()].trim();
-        // `[Material Stone]` is described by `Material`.
-        let names = [written, written.split(' ').next()?];
-        let position = names.iter().find_map(|name| terms.iter().position(|term| term.name == *name))?;
+        // `[Material Stone]` is described by `Material`, and `Tint.rgb` by `Tint`.
+        let mut names = std::iter::successors(Some(written), |name| Some(name.rsplit_once([' ', '.'])?.0)).take(4);
+        let position = names.find_map(|name| terms.iter().position(|term| term.name == name))?;
         Some((word, terms.into_iter().nth(position)?))
     }
 
