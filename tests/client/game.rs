@@ -5,16 +5,17 @@ use std::path::Path;
 use fofx_client::{Client, Event, Options};
 use serde_json::Value;
 
-use crate::support::{PATIENCE, Project, VERTEX, wait_for};
+use crate::support::{PATIENCE, Project, wait_for};
 
 pub const A: &str = "Effects/A.fofx";
 pub const B: &str = "Effects/B.fofx";
 pub const ANY_PORT: &str = "[websocket]\nenabled = true\naddress = \"127.0.0.1:0\"\n";
 
 /// An effect that draws one colour, such as "1, 0, 0". The colour is on line 14.
+#[cfg(target_os = "linux")]
 pub fn solid(color: &str) -> String {
     let fragment = format!("layout(location = 0) out vec4 Result;\nvoid main() {{ Result = vec4({color}, 1); }}\n");
-    format!("[Effect]\n[VertexShader]\n{VERTEX}[FragmentShader]\n{fragment}")
+    format!("[Effect]\n[VertexShader]\n{}[FragmentShader]\n{fragment}", crate::support::VERTEX)
 }
 
 pub fn connect(folder: &Path) -> Client {
