@@ -74,6 +74,7 @@ fn faults_in_a_stack() {
         ("vignette", "§vignete", "unknown-name", "no chunk has the id `vignete` did you mean `vignette`?"),
         ("grading", "§grading,", "bad-value", "separate with spaces"),
         ("vignette", "vignette \\\n  §grading", "duplicate-name", "twice"),
+        ("Live =", "Live§\u{A0}=", "bad-declaration", "invisible character U+00A0"),
         ("Live", "§Lvie", "unknown-name", "did you mean `Live`?"),
         ("wave.Amount", "wave.§Amuont", "unknown-name", "did you mean `Amount`?"),
         ("wave.Amount", "§grain.Size", "unknown-name", "does not list"),
@@ -100,6 +101,16 @@ fn the_seventeenth_live_float_is_named_with_who_uses_what() {
     assert!(diagnostics(&project(&[("S.fopost", live)]), "bake").is_empty());
     let says = ["`vignette.Outer` does not fit", "need 17 floats", "holds 16", "grading.Tint 3", "vignette.Inner 1"];
     check(&[("S.fopost", &format!("{live} §vignette.Outer"))], "script-value-budget", &says);
+}
+
+#[test]
+fn input_past_a_limit_is_refused() {
+    let variants = |count: usize| (0..count).map(|number| format!("[Variant V{number}]\n")).collect::<String>();
+    check(&[("S.fopost", &format!("[Stack]\n{}§[Variant Last]", variants(255)))], "file-too-large", &["256 sections"]);
+    let long = edited(CHUNK, "uniform", &format!("{}uniform", "// A note.\n".repeat(20_000)));
+    let stack = format!("§[Stack]\nEffects = wave\n{}", variants(100));
+    check(&[("Wave.fochunk", &long), ("S.fopost", &stack)], "file-too-large", &["101 effects", "16 MiB"]);
+    check(&[("Wave.fochunk", &edited(CHUNK, "{", &format!("{}§{{", "{".repeat(257))))], "glsl", &["256 deep"]);
 }
 
 #[test]

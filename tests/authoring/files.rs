@@ -61,6 +61,16 @@ fn the_examples_bake_and_only_the_engines_effects_are_written_beside_them() {
 }
 
 #[test]
+fn the_examples_generated_files_are_up_to_date() {
+    let project = Project::new();
+    for name in ["post", "bump"] {
+        project.copy_in(&std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("examples").join(name), name);
+    }
+    project.write("fofxd.toml", "[[pack]]\nname = \"All\"\ndirs = [\"post\", \"bump\"]\nexclude = [\"Baking*/**\"]");
+    project.ok(&["check", "--deny-warnings"]).says("5 effects");
+}
+
+#[test]
 fn setters_hold_the_difference_from_each_effects_own_value() {
     let project = baked(&[("fx/3 Вечер.fopost", STACK), SPRITE[0], SPRITE[1]]);
     let script = project.text("fx/3 Вечер.fos");

@@ -37,7 +37,21 @@ pub struct Plan {
     pub script: Option<String>,
 }
 
+const MAX_PLAN_BYTES: usize = 16 << 20;
+
 impl Plan {
+    /// Refuses a source whose `effects` would each repeat `bytes` of GLSL, if that is too much in all.
+    pub(crate) fn check_size(effects: usize, bytes: usize, source: &Place) -> Option<Fault> {
+        // An effect has about this much text of its own.
+        let total = effects.saturating_mul(bytes + 4096);
+        let message = format!(
+            "this would generate {effects} effects and {} MiB of text; the limit is {} MiB",
+            total >> 20,
+            MAX_PLAN_BYTES >> 20
+        );
+        (total > MAX_PLAN_BYTES).then(|| source.fault(Code::FileTooLarge, message, "split it into several files"))
+    }
+
     pub fn has_errors(&self) -> bool {
         self.effects.iter().any(|draft| !draft.is_twin && has_errors(&draft.faults))
     }

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use fofx_format::sections::{Document, Entry, Section};
+use fofx_format::sections::{Document, Entry, Line, Section};
 use fofx_format::tokens::is_identifier;
 use fofx_format::{Code, Diagnostic, Span};
 use strum::VariantNames;
@@ -173,6 +173,10 @@ impl<'a> Reader<'a> {
         }
         let mut seen: Vec<String> = Vec::new();
         for line in lines {
+            if let Some(fault) = invisible_character(line) {
+                self.report(fault);
+                return Vec::new();
+            }
             match line.entry() {
                 None => {
                     let message = format!("this line is not `{}`", free.unwrap_or("Key = value"));
@@ -264,8 +268,21 @@ pub fn body_of(section: &Section, text: &str) -> Span {
     })
 }
 
-fn is_comment(line: &fofx_format::sections::Line) -> bool {
+fn is_comment(line: &Line) -> bool {
     line.is_comment() || line.text.starts_with("//")
+}
+
+/// Text that is pasted from a page or a terminal can look right and not be.
+fn invisible_character(line: &Line) -> Option<Diagnostic> {
+    let is_invisible = |c: char| {
+        (c.is_control() || c.is_whitespace() || matches!(c, '\u{200B}' | '\u{FEFF}')) && !matches!(c, ' ' | '\t')
+    };
+    let (_, found) = line.text.split('#').next()?.match_indices(is_invisible).next()?;
+    let message = format!("this line holds the invisible character U+{:04X}", u32::from(found.chars().next()?));
+    Some(
+        Diagnostic::new(Code::BadDeclaration, line.span_of(found), message)
+            .help("type the line again, with plain spaces"),
+    )
 }
 
 fn too_many(span: Span, what: &str) -> Diagnostic {

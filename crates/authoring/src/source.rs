@@ -5,6 +5,9 @@ use std::sync::Arc;
 use fofx_format::text::LineIndex;
 use fofx_format::{Code, Diagnostic, Span};
 
+/// More than anyone reads, and it bounds the work that a file of junk can cause.
+pub(crate) const MAX_FAULTS: usize = 100;
+
 #[derive(Debug, PartialEq, Eq)]
 pub struct SourceFile {
     /// The caller's name for the file, with `/` between folders. Only its last part appears in generated text.
@@ -32,7 +35,9 @@ impl SourceFile {
     }
 
     pub(crate) fn faults(self: &Arc<Self>, diagnostics: impl IntoIterator<Item = Diagnostic>) -> Vec<Fault> {
-        diagnostics.into_iter().map(|diagnostic| Fault { file: self.clone(), diagnostic }).collect()
+        let mut diagnostics: Vec<_> = diagnostics.into_iter().collect();
+        diagnostics.sort_by_key(|diagnostic| diagnostic.code.severity());
+        diagnostics.into_iter().take(MAX_FAULTS).map(|diagnostic| Fault { file: self.clone(), diagnostic }).collect()
     }
 }
 

@@ -11,7 +11,7 @@ use crate::glsl::{Kind, Outline};
 use crate::manifest::LIMITS;
 use crate::param::Type;
 use crate::reader::{Part, Reader, body_of, check_name};
-use crate::source::Word;
+use crate::source::{MAX_FAULTS, Word};
 use crate::{Fault, FileKind, SourceFile};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -216,7 +216,7 @@ impl Implementation {
                 }
             }
         }
-        for fault in faults {
+        for fault in faults.into_iter().take(MAX_FAULTS) {
             if !reader.diagnostics.contains(&fault) {
                 reader.report(fault);
             }

@@ -118,6 +118,8 @@ impl<'a> Linked<'a> {
             }
             linked.implementations.push((word, implementation));
         }
+        let bytes = linked.implementations.iter().map(|(_, it)| it.file.text.len() * it.passes.len()).sum();
+        faults.extend(Plan::check_size(2 * definition.materials.len(), bytes, &definition.file.at(definition.header)));
         if faults.is_empty() && diagnostics.is_empty() {
             diagnostics.extend(linked.unread_inputs());
         }

@@ -5,6 +5,8 @@ use std::collections::{HashMap, HashSet};
 use fofx_format::tokens::{is_identifier, tokens};
 use fofx_format::{Code, Diagnostic, Span};
 
+const MAX_DEPTH: usize = 256;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Function,
@@ -46,6 +48,10 @@ impl<'a> Outline<'a> {
         let mut is_function = false;
         let mut end = 0;
         while let Some(token) = stream.next() {
+            if braces.len().max(conditions.len()) > MAX_DEPTH {
+                outline.fault(token, &format!("this is nested more than {MAX_DEPTH} deep"));
+                return outline;
+            }
             let conditional = !conditions.is_empty();
             end = outline.span(token).end as usize;
             if token == "#" {
@@ -202,7 +208,7 @@ fn declared<'a>(tokens: &[&'a str]) -> Vec<&'a str> {
             _ if depth == 0 && !in_initialiser && at > 0 && is_identifier(token) => {
                 let rest = &tokens[at + 1..];
                 let after_size = match rest.first() {
-                    Some(&"[") => rest.iter().skip_while(|token| **token != "]").nth(1),
+                    Some(&"[") => rest.iter().take(MAX_DEPTH).skip_while(|token| **token != "]").nth(1),
                     next => next,
                 };
                 if matches!(after_size, Some(&("=" | "," | ";" | "["))) {

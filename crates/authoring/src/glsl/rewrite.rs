@@ -50,7 +50,8 @@ impl<'a> Edits<'a> {
                     }
                     _ => match replacement(token).filter(|_| before != ".") {
                         Some(_) if is_identifier(before) && !["return", "else", "case", "do"].contains(&before) => {
-                            locals.push((token, depth, false));
+                            let is_hidden = locals.iter().any(|(name, ..)| *name == token);
+                            locals.extend((!is_hidden).then_some((token, depth, false)));
                         }
                         Some(new) if !locals.iter().any(|&(name, _, in_scope)| in_scope && name == token) => {
                             self.replace(self.outline.span(token), new);

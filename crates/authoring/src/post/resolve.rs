@@ -15,10 +15,8 @@ use crate::draft::Candidate;
 use crate::param::{Live, pack};
 use crate::schema::TONE_MAPS;
 use crate::setters::{self, Address};
-use crate::source::{Word, has_errors};
+use crate::source::{MAX_FAULTS, Word, has_errors};
 use crate::{Draft, Fault, FileKind, Place, Plan, Target};
-
-const MAX_EFFECTS: usize = 1024;
 
 /// The chunks of a project.
 pub trait Chunks {
@@ -79,11 +77,15 @@ pub fn plan(stack: &Stack, chunks: &dyn Chunks, limits: &Limits) -> Plan {
             entries.iter().for_each(|entry| resolver.set(member, &entry.key, entry));
         }
     }
-    let mut effects = Vec::new();
-    for variant in &stack.variants {
-        let resolver = resolver.clone();
-        effects.extend(resolver.variant(variant, limits, MAX_EFFECTS.saturating_sub(effects.len())));
+    let chunks = || resolver.members.iter().map(|member| &member.chunk);
+    let views: usize = chunks().map(|chunk| chunk.debug_views.len()).sum();
+    let bytes = chunks().map(|chunk| chunk.shader.range().len() * (1 + chunk.passes.len())).sum();
+    let too_large =
+        Plan::check_size(stack.variants.len() * (1 + views), bytes, &stack.file.at(stack.variants[0].header));
+    if too_large.is_some() {
+        (resolver.faults, resolver.members) = (too_large.into_iter().collect(), Vec::new());
     }
+    let effects = stack.variants.iter().flat_map(|variant| resolver.clone().variant(variant, limits)).collect();
     let mut plan = Plan { effects, script: None };
     if !plan.has_errors() {
         plan.script = setters::script(&stack.file, &plan.effects, Address::FlushMap);
@@ -194,8 +196,8 @@ impl Resolver<'_> {
         pack(&listed.collect::<Vec<_>>(), stack.target.limits(limits).script_values, &mut self.diagnostics)
     }
 
-    /// The variant's effect, and then up to `room` debug views of it.
-    fn variant(mut self, variant: &Variant, limits: &Limits, room: usize) -> Vec<Draft> {
+    /// The variant's effect, and then its debug views.
+    fn variant(mut self, variant: &Variant, limits: &Limits) -> Vec<Draft> {
         let (stack, base) = (self.stack, &self.stack.variants[0]);
         let keys: Vec<_> = FileKind::Stack.sections()[1].keys().map(|key| key.name).collect();
         for entry in &variant.values {
@@ -241,7 +243,7 @@ impl Resolver<'_> {
                 false => vec![Candidate { listed: None, obstacle: None, program: fusion.program(view) }],
             },
         };
-        let mut drafts: Vec<Draft> = [None].into_iter().chain(views.take(room).map(Some)).map(draft).collect();
+        let mut drafts: Vec<Draft> = [None].into_iter().chain(views.map(Some)).map(draft).collect();
         let mut seen = std::collections::HashSet::new();
         drafts.retain(|draft| seen.insert(draft.name.clone()));
         drafts
@@ -275,6 +277,9 @@ impl Resolver<'_> {
             // Within one chunk a name may be overloaded.
             let globals = globals.filter(|(name, ..)| own_names.insert(name.clone()));
             for (name, span, text) in provided.into_iter().chain(globals) {
+                if self.faults.len() >= MAX_FAULTS {
+                    return;
+                }
                 let place = member.at(span);
                 let message = match owners.get(&name) {
                     _ if is_reserved(&name) => format!("`{name}` is a name that the fused pass defines"),
