@@ -69,3 +69,12 @@ pub fn try_lock(path: &Path) -> io::Result<Option<File>> {
 pub fn ensure_folder(path: &Path) -> io::Result<()> {
     std::fs::create_dir(path).or_else(|error| if path.is_dir() { Ok(()) } else { Err(error) })
 }
+
+/// Makes a folder and those above it, but never `root`: a project that is being deleted must stay so.
+pub fn ensure_folders(path: &Path, root: &Path) -> io::Result<()> {
+    match path.parent() {
+        _ if path.is_dir() => Ok(()),
+        Some(parent) if path != root => ensure_folders(parent, root).and_then(|()| ensure_folder(path)),
+        _ => Err(io::ErrorKind::NotFound.into()),
+    }
+}

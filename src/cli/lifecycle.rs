@@ -1,10 +1,11 @@
 //! `run`, `start` and `stop`.
 
+use std::io::{self, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::Exit;
 use super::render::{self, GOOD};
@@ -23,6 +24,11 @@ pub fn run(root: &Path, overrides: &Overrides, is_detached: bool) -> Result<Exit
     match daemon::run(root, overrides, !is_detached) {
         // Of several starts at once, all but one end here.
         Err(error) if is_detached && error.is::<AlreadyRunning>() => Ok(Exit::Fine),
+        // `start` reads the reason here, because the log may be on a full disk. It must fit in the pipe.
+        Err(error) if is_detached => {
+            let _ = write!(io::stdout(), "{:.1000}", format!("{error:#}"));
+            Err(error)
+        }
         result => result.map(|()| Exit::Fine),
     }
 }
@@ -60,7 +66,6 @@ fn spawn(root: &Path, overrides: &Overrides) -> Result<(Status, bool)> {
     let state = StateFolder::of(root);
     let log = state.create().and_then(|()| daemon::log::open_file(&state.log()));
     let log = log.with_context(|| format!("cannot write to {}", state.path().display()))?;
-    let log_start = log.metadata()?.len() as usize;
     let mut command = Command::new(std::env::current_exe()?);
     command.args(["run", "--detached"]).arg(root);
     if let Some(out) = &overrides.out {
@@ -70,7 +75,11 @@ fn spawn(root: &Path, overrides: &Overrides) -> Result<(Status, bool)> {
         command.args(["--flavors", flavor.into()]);
     }
     // It must not keep a folder busy that someone may want to delete or unmount.
-    command.current_dir(root.ancestors().last().unwrap_or(root)).stdin(Stdio::null()).stdout(Stdio::null()).stderr(log);
+    command
+        .current_dir(root.ancestors().last().unwrap_or(root))
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(log);
     platform::prepare_daemon(&mut command);
     let mut child = command.spawn().context("cannot start the daemon")?;
     loop {
@@ -85,12 +94,9 @@ fn spawn(root: &Path, overrides: &Overrides) -> Result<(Status, bool)> {
             Err(error) => return Err(error),
         }
         if let Some(ended) = ended {
-            let log = std::fs::read(state.log()).unwrap_or_default();
-            let said = String::from_utf8_lossy(log.get(log_start..).unwrap_or_default());
-            match said.rsplit_once("error: ") {
-                Some((_, reason)) => bail!("{}", reason.trim()),
-                None => bail!("the daemon ended at once ({ended}); see {}", state.log().display()),
-            }
+            let reason = child.stdout.take().map(io::read_to_string).transpose()?.unwrap_or_default();
+            ensure!(reason.is_empty(), reason);
+            bail!("the daemon ended at once ({ended}); see {}", state.log().display());
         }
         std::thread::sleep(Duration::from_millis(2));
     }

@@ -102,7 +102,8 @@ pub fn stop(root: &Path) -> Result<bool> {
     loop {
         // One that is still starting has the lock and no socket yet. One whose state folder was just deleted has neither.
         let is_locked = lock.exists() && try_lock(&lock)?.is_none();
-        if !is_locked && !(started.elapsed() < HOMELESS_PATIENCE && super::home::is_announced(root)) {
+        let is_there = is_locked || (started.elapsed() < HOMELESS_PATIENCE && super::home::is_announced(root));
+        if !is_there {
             return Ok(was_running);
         }
         was_running |= is_locked;

@@ -26,8 +26,9 @@ pub struct Files {
     next_poll: Instant,
     /// Whether everything that was written before the last barrier began has been signalled.
     has_passed_barrier: bool,
-    /// The output folder and the folders in it that are watched. Empty until they all are.
+    /// The output folder and the folders in it that are watched.
     output_folders: FxHashSet<PathBuf>,
+    has_tried_outputs: bool,
     /// The effects whose outputs had events since they were last verified. `None` for all.
     suspects: Option<FxHashSet<String>>,
     deletions_until: Option<Instant>,
@@ -53,6 +54,7 @@ impl Files {
             next_poll: now,
             has_passed_barrier: false,
             output_folders: FxHashSet::default(),
+            has_tried_outputs: false,
             suspects: None,
             deletions_until: None,
             unannounced: None,
@@ -119,19 +121,15 @@ impl Files {
 
     pub fn forget_outputs(&mut self) {
         self.output_folders.clear();
-        self.suspects = None;
+        (self.suspects, self.has_tried_outputs) = (None, false);
     }
 
-    /// Starts to watch the output folders, unless they are watched.
+    /// Starts to watch the output folders, unless that has been tried since they last changed.
     pub fn watch_outputs(&mut self, session: &Session) {
-        if HAS_INOTIFY && !self.output_folders.contains(&session.project().out) && session.project().out.is_dir() {
-            let folders = session.output_folders();
-            self.suspects = None;
-            self.output_folders = if folders.iter().all(|it| self.watcher.watch(it)) {
-                folders.into_iter().collect()
-            } else {
-                Default::default()
-            };
+        if HAS_INOTIFY && !self.has_tried_outputs && self.reason_to_poll(session).is_none() {
+            self.output_folders =
+                session.output_folders().into_iter().filter(|it| self.watcher.glance_at(it)).collect();
+            (self.suspects, self.has_tried_outputs) = (None, true);
         }
     }
 
@@ -143,6 +141,7 @@ impl Files {
     /// Once [`Files::catch_up`] returns true, the session has seen every write that finished before this call.
     pub fn start_barrier(&mut self, session: &Session, now: Instant) {
         if !(HAS_INOTIFY && self.reason_to_poll(session).is_none() && self.watcher.send_cookie(now)) {
+            self.watcher.probe_if_deaf();
             (self.needs_rescan, self.has_passed_barrier) = (true, true);
         }
     }
@@ -160,6 +159,7 @@ impl Files {
         paths.extend(session.inventory().expired_doubts(now));
         if std::mem::take(&mut self.needs_rescan) || (self.reason_to_poll(session).is_some() && self.next_poll <= now) {
             self.watcher.forget_gaps();
+            self.forget_outputs();
             self.observe(session, |session, observer| session.rescan(observer));
             self.next_poll = Instant::now() + (now.elapsed() * POLL_DUTY_DIVISOR).max(MIN_POLL_INTERVAL);
         } else {
@@ -177,16 +177,21 @@ impl Files {
             self.watcher.watch(folder);
         });
         if has_scanned {
-            self.watcher.retain(|it| session.inventory().has_visited(it) || self.output_folders.contains(it));
+            let socket_folder = self.socket.parent().unwrap_or(&self.socket);
+            self.watcher.retain(|it| {
+                session.inventory().has_visited(it) || self.output_folders.contains(it) || it == socket_folder
+            });
             self.needs_rescan |= self.watcher.take_disturbance();
         }
     }
 
     /// After a barrier: finds what no event has shown, such as a write through a hard link or from another machine.
     pub fn verify_sources(&mut self, session: &mut Session) {
-        let (changed, generation) = (session.inventory().changed_on_disk(), session.generation());
+        // Metadata also changes in ways that have no event and do not matter, as when a hard link is made.
+        let content = |session: &Session| (session.generation(), session.inventory().config_files().clone());
+        let (changed, before) = (session.inventory().changed_on_disk(), content(session));
         self.refresh(session, &changed);
-        let is_real = session.generation() != generation || changed.iter().any(|it| session.inventory().doubts(it));
+        let is_real = content(session) != before || changed.iter().any(|it| session.inventory().doubts(it));
         if let Some(path) = changed.into_iter().next().filter(|_| is_real && self.unannounced.is_none()) {
             self.unannounced = Some((path, Instant::now() + EVENT_PATIENCE));
         }
@@ -202,7 +207,9 @@ impl Files {
     /// For a `bake`: queues the effects whose outputs someone else has changed.
     pub fn verify_outputs(&mut self, session: &mut Session) {
         self.watch_outputs(session);
-        let is_watched = !self.output_folders.is_empty() && self.reason_to_poll(session).is_none();
+        let is_watched = self.reason_to_poll(session).is_none()
+            && session.output_folders().iter().all(|folder| self.output_folders.contains(folder));
+        self.has_tried_outputs &= is_watched;
         let suspects = std::mem::replace(&mut self.suspects, is_watched.then(FxHashSet::default));
         session.verify(suspects.as_ref().filter(|_| is_watched));
         self.deletions_until = None;

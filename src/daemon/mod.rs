@@ -155,7 +155,7 @@ impl Daemon {
         let notify: session::Notify = Arc::new(move |event| to_session.send(Event::Session(event)));
         let mut session = loop {
             match Session::open(root, overrides.clone(), Mode::Bake, notify.clone(), &mut |folder| {
-                _ = watcher.watch(folder)
+                watcher.watch(folder)
             }) {
                 // A one-shot bake has the output folder, and will end.
                 Err(error) if error.is::<Busy>() => std::thread::sleep(Duration::from_millis(50)),
@@ -232,6 +232,9 @@ impl Daemon {
         self.do_chores(now);
         self.session.advance();
         self.feed.pump(&mut self.session);
+        if !self.questions.is_empty() {
+            self.record();
+        }
         self.answer(now);
     }
 

@@ -64,8 +64,7 @@ impl Checker {
             let mut watcher = Watcher::new(&root, &no_folder(&root), move |signal| to_files(Event::Files(signal)));
             let notify = Arc::new(move |event| to_session(Event::Session(event)));
             let overrides = Overrides { stray, ..Overrides::default() };
-            let session =
-                Session::open(&root, overrides, Mode::Editor, notify, &mut |folder| _ = watcher.watch(folder));
+            let session = Session::open(&root, overrides, Mode::Editor, notify, &mut |folder| watcher.watch(folder));
             send(Event::Opened(Box::new((session, watcher))));
         });
     }

@@ -53,6 +53,9 @@ pub fn kill_worker(child: &mut std::process::Child) {
     let _ = rustix::process::kill_process_group(Pid::from_child(child), Signal::KILL);
 }
 
+/// A worker looks after that itself, in [`orphan_guard`].
+pub fn adopt_worker(_child: &std::process::Child) {}
+
 /// Called in a worker: a function that ends it, and what it runs, if its parent is gone.
 pub fn orphan_guard() -> impl Fn() {
     let parent = rustix::process::getppid();
@@ -73,8 +76,10 @@ pub fn limit_child_memory(child: &std::process::Child, bytes: u64) {
     let _ = (child, bytes);
 }
 
-/// The daemon detaches itself, in [`detach`].
-pub fn prepare_daemon(_command: &mut Command) {}
+/// Huge pages help a short bake, but triple a daemon's memory and let it creep. It detaches itself, in [`detach`].
+pub fn prepare_daemon(command: &mut Command) {
+    command.env("MIMALLOC_ALLOW_THP", "0");
+}
 
 /// Leaves the terminal, so that closing it does not end the daemon.
 pub fn detach() {
@@ -108,4 +113,8 @@ pub fn silent_file_system(folder: &Path) -> Option<&'static str> {
 /// Whether an operation failed only because another program has the file open.
 pub fn is_sharing_violation(_error: &io::Error) -> bool {
     false
+}
+
+pub fn read_at(file: &fs::File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+    std::os::unix::fs::FileExt::read_exact_at(file, buffer, offset)
 }

@@ -1,11 +1,13 @@
 #![allow(unsafe_code)]
 
 use std::fs::Metadata;
-use std::io;
-use std::os::windows::io::AsRawHandle;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::os::windows::io::{AsRawHandle, HandleOrNull, IntoRawHandle, OwnedHandle};
 use std::os::windows::process::CommandExt;
 use std::path::Path;
 use std::process::Command;
+use std::ptr::null;
+use std::sync::LazyLock;
 
 use interprocess::local_socket::tokio::Listener;
 use interprocess::local_socket::{GenericFilePath, ListenerOptions, ToFsName};
@@ -14,7 +16,11 @@ use interprocess::os::windows::security_descriptor::SecurityDescriptor;
 use windows_sys::Win32::Foundation::{
     ERROR_ACCESS_DENIED, ERROR_SHARING_VIOLATION, HANDLE_FLAG_INHERIT, SetHandleInformation,
 };
-use windows_sys::Win32::System::Threading::{CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW};
+use windows_sys::Win32::System::JobObjects::{
+    AssignProcessToJobObject, CreateJobObjectW, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE,
+    JOBOBJECT_EXTENDED_LIMIT_INFORMATION, JobObjectExtendedLimitInformation, SetInformationJobObject,
+};
+use windows_sys::Win32::System::Threading::{CREATE_NEW_PROCESS_GROUP, CREATE_NO_WINDOW, GetCurrentProcess};
 
 pub fn changed_nanos(_metadata: &Metadata) -> i64 {
     0
@@ -43,9 +49,32 @@ pub fn kill_worker(child: &mut std::process::Child) {
     let _ = child.kill();
 }
 
-/// A worker whose parent is gone ends when its job does, or at its own limits.
+/// Has the system end a worker when we end, however that is.
+pub fn adopt_worker(child: &std::process::Child) {
+    static JOB: LazyLock<Option<OwnedHandle>> = LazyLock::new(deadly_job);
+    // SAFETY: both handles are open.
+    JOB.iter().for_each(|job| _ = unsafe { AssignProcessToJobObject(job.as_raw_handle(), child.as_raw_handle()) });
+}
+
+/// Called in a worker, which its parent has adopted. The programs that it runs now end with it too.
 pub fn orphan_guard() -> impl Fn() {
+    if let Some(job) = deadly_job() {
+        // SAFETY: the job's handle is open, and stays so until the process ends.
+        unsafe { AssignProcessToJobObject(job.into_raw_handle(), GetCurrentProcess()) };
+    }
     || {}
+}
+
+/// A job whose processes are ended when its handle is closed.
+fn deadly_job() -> Option<OwnedHandle> {
+    let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
+    limits.BasicLimitInformation.LimitFlags = JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE;
+    let (class, size) = (JobObjectExtendedLimitInformation, size_of_val(&limits) as u32);
+    // SAFETY: the new handle is ours alone, or null, and `limits` is the structure of its class.
+    unsafe {
+        let job = OwnedHandle::try_from(HandleOrNull::from_raw_handle(CreateJobObjectW(null(), null()))).ok()?;
+        (SetInformationJobObject(job.as_raw_handle(), class, (&raw const limits).cast(), size) != 0).then_some(job)
+    }
 }
 
 pub fn limit_child_memory(_child: &std::process::Child, _bytes: u64) {}
@@ -74,4 +103,8 @@ pub fn silent_file_system(folder: &Path) -> Option<&'static str> {
 /// Replacing a file that is open without `FILE_SHARE_DELETE` gives either of two errors.
 pub fn is_sharing_violation(error: &io::Error) -> bool {
     error.raw_os_error().is_some_and(|code| [ERROR_SHARING_VIOLATION, ERROR_ACCESS_DENIED].contains(&(code as u32)))
+}
+
+pub fn read_at(mut file: &std::fs::File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+    file.seek(SeekFrom::Start(offset)).and_then(|_| file.read_exact(buffer))
 }

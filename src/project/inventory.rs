@@ -5,13 +5,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::DirEntry;
+use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use fofx_format::Code;
-use fofx_proto::address::is_fomain;
+use fofx_proto::address::{STATE_FOLDER, is_fomain};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -109,6 +110,11 @@ impl Inventory {
 
     pub fn overrides(&self) -> &Overrides {
         &self.overrides
+    }
+
+    /// The hash of each configuration file.
+    pub fn config_files(&self) -> &BTreeMap<PathBuf, blake3::Hash> {
+        &self.visited.config_files
     }
 
     /// Whether the last scan depends on this folder.
@@ -247,11 +253,26 @@ impl Inventory {
     pub fn refresh(&mut self, paths: &[PathBuf], observer: Observer) -> Changes {
         let mut changes = Changes::default();
         let now = Instant::now();
-        if self.fault.is_some() || !paths.iter().all(|path| self.refresh_file(path, now, &mut changes)) {
+        // A scan fails while the configuration is broken, and saves must still be followed then.
+        let unexplained = paths.iter().filter(|path| !self.refresh_file(path, now, &mut changes)).count();
+        if unexplained > 0 || self.fault.is_some() {
             let rescanned = self.rescan(observer);
             changes.resources.extend(rescanned.resources);
             changes.project = rescanned.project;
         }
+        self.with_namesakes(changes)
+    }
+
+    /// Whether `a.FOFX` can be baked depends on whether there is an `a.fofx`.
+    fn with_namesakes(&self, mut changes: Changes) -> Changes {
+        let mut namesakes = Vec::new();
+        for (stem, resource) in changes.resources.iter().filter_map(|it| Some((it.strip_suffix("fofx")?, it))) {
+            for listing in self.listings.values() {
+                let capitals = listing.files.range::<str, _>((Bound::Included(stem), Bound::Excluded(&**resource)));
+                namesakes.extend(capitals.map(|(it, _)| it).filter(|it| it.eq_ignore_ascii_case(resource)).cloned());
+            }
+        }
+        changes.resources.extend(namesakes);
         changes
     }
 
@@ -348,7 +369,7 @@ impl Inventory {
         }
         (self.project, self.fault, self.visited) = (project, None, reader.visited);
         (self.folders, self.listings) = (index_folders(&listings), listings);
-        changes
+        self.with_namesakes(changes)
     }
 }
 
@@ -363,6 +384,9 @@ fn check_outputs_are_not_scanned(project: &Project) -> Result<()> {
     let packs = || project.packs.iter().filter(|pack| !pack.inputs.iter().any(|input| input.is_flat));
     let inputs = || packs().flat_map(|pack| &pack.inputs);
     for destination in packs().map(|pack| super::physical(&project.out.join(&pack.name))) {
+        if destination.starts_with(project.root.join(STATE_FOLDER)) {
+            bail!("{} is inside fofxd's own {STATE_FOLDER} folder: choose another", destination.display());
+        }
         let is_left_out =
             |input: &Input| destination.starts_with(&project.out) && !input.path.starts_with(&project.out);
         if let Some(input) = inputs().find(|input| destination.starts_with(&input.path) && !is_left_out(input)) {

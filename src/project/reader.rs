@@ -54,24 +54,24 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// The canonical form of `path`, with every step on the way to it from the project's folder made a trigger.
+    /// The canonical form of `path`, with the steps on the way to it made triggers, through any links.
     pub fn resolve(&mut self, path: &Path) -> io::Result<PathBuf> {
-        let (mut resolved, steps) = match path.strip_prefix(self.root) {
-            Ok(inside) => (self.root.to_owned(), inside),
-            Err(_) => {
-                (dunce::canonicalize(path.parent().unwrap_or(path))?, Path::new(path.file_name().unwrap_or_default()))
-            }
-        };
+        let (mut resolved, steps) = (self.root.to_owned(), path.strip_prefix(self.root).unwrap_or(path));
         for step in steps.components() {
             let next = resolved.join(step);
-            if let Component::Normal(_) = step {
-                self.trigger(&next);
+            if let Component::Prefix(_) = step {
+                resolved = next;
+                continue;
             }
+            // The folders at the top of a file system are busy, and do not change under a project.
+            let matters = steps.is_relative() || !next.exists() || (next.is_symlink() && resolved.parent().is_some());
             // A link's target may be missing now and come back, as it does during a save.
-            if let Ok(target) = next.read_link().map(|target| resolved.join(target))
-                && let (Some(Ok(folder)), Some(name)) = (target.parent().map(dunce::canonicalize), target.file_name())
+            if matches!(step, Component::Normal(_))
+                && matters
+                && self.trigger(&next)
+                && let Ok(target) = next.read_link()
             {
-                self.trigger(&folder.join(name));
+                let _ = self.resolve(&resolved.join(target));
             }
             resolved = dunce::canonicalize(next)?;
         }
@@ -81,9 +81,11 @@ impl<'a> Reader<'a> {
         Ok(resolved)
     }
 
-    fn trigger(&mut self, path: &Path) {
+    /// False if it was one already.
+    fn trigger(&mut self, path: &Path) -> bool {
         self.enter(path.parent().unwrap_or(path));
-        self.visited.triggers.entry(path.to_owned()).or_insert_with(|| trigger_stamp(path));
+        !self.visited.triggers.contains_key(path)
+            && self.visited.triggers.insert(path.to_owned(), trigger_stamp(path)).is_none()
     }
 
     /// The entries of a folder, by name. One that cannot be listed has none.

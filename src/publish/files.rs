@@ -36,7 +36,9 @@ pub struct Written {
 
 /// Makes the folder hold exactly `plan`'s files for the effect at `path`. New bytes are all written aside before the
 /// first of them takes its name, so a full disk leaves the old version whole.
-pub fn write(out: &Path, path: &str, plan: &Plan, before: &Record) -> Result<Written> {
+pub fn write(root: &Path, out: &Path, path: &str, plan: &Plan, before: &Record) -> Result<Written> {
+    let folder = out.join(path.rsplit_once('/').map_or("", |(folder, _)| folder));
+    crate::state::ensure_folders(&folder, root).with_context(|| format!("cannot create {}", folder.display()))?;
     if before.details.is_none() {
         remove_temporaries(out, path, before);
     }
@@ -46,6 +48,7 @@ pub fn write(out: &Path, path: &str, plan: &Plan, before: &Record) -> Result<Wri
         let known = before.details.iter().flat_map(|details| &details.files).find(|file| file.output == *output);
         let step = match target.symlink_metadata() {
             Ok(metadata) if holds(&target, &metadata, blob, known) => Step::Keep(metadata),
+            Ok(metadata) if metadata.is_dir() => bail!("cannot write {}: a folder is in its place", target.display()),
             existing => {
                 let fill = |file: &mut File| file.write_all(blob.bytes()).and_then(|()| date(file, *output, plan));
                 let staged = Staged::beside(&target, existing.is_err() && index < MAX_OPEN_FILES, fill);
@@ -113,20 +116,31 @@ fn open_for_times(path: &Path) -> io::Result<File> {
 /// Makes sure that the copy of a failed effect is older than its source, which a restored or future date can undo.
 pub fn withhold(out: &Path, path: &str, source_modified: SystemTime, record: &Record) -> Result<()> {
     let copy = out.join(path);
-    let is_ours =
-        |metadata: &Metadata| record.details.iter().flat_map(|it| &it.files).any(|it| it.stamp == Stamp::of(metadata));
-    if copy.symlink_metadata().is_ok_and(|metadata| is_ours(&metadata) && stamp::modified(&metadata) >= source_modified)
-    {
+    if is_recorded(&copy, record) && copy.metadata().is_ok_and(|it| stamp::modified(&it) >= source_modified) {
         let result = open_for_times(&copy).and_then(|file| file.set_modified(stale_time(source_modified)));
         result.with_context(|| format!("cannot mark {} as stale", copy.display()))?;
     }
     Ok(())
 }
 
+/// Whether the file is still exactly as it was written.
+fn is_recorded(file: &Path, record: &Record) -> bool {
+    let Ok(stamp) = file.symlink_metadata().map(|metadata| Stamp::of(&metadata)) else { return false };
+    record.details.iter().flat_map(|details| &details.files).any(|known| known.stamp == stamp)
+}
+
+fn has_info(copy: &Path) -> bool {
+    Path::new(&Output::Info { pass: 1 }.path(&copy.to_string_lossy())).exists()
+}
+
 /// Deletes an effect's files, the copy first, and the folders that this leaves empty. Returns how many there were.
 pub fn remove_all(out: &Path, path: &str, record: &Record) -> Result<usize> {
     remove_temporaries(out, path, record);
-    let count = record.owned.iter().rev().map(|output| remove(&out.join(output.path(path)))).sum::<Result<usize>>()?;
+    // The record may be older than a link that now leads to sources, or may have come with a checkout.
+    let copy = out.join(path);
+    let is_ours = |output: &&Output| **output != Output::SourceCopy || is_recorded(&copy, record) || has_info(&copy);
+    let ours = record.owned.iter().rev().filter(is_ours);
+    let count = ours.map(|output| remove(&out.join(output.path(path)))).sum::<Result<usize>>()?;
     let _ = out.join(path).ancestors().skip(1).take_while(|folder| *folder != out).try_for_each(fs::remove_dir);
     Ok(count)
 }
@@ -149,7 +163,7 @@ fn remove_temporaries(out: &Path, path: &str, record: &Record) {
 
 /// Refuses to take a `.fofx` for an output when nothing shows that it is one: a baked copy has an `-info` beside it.
 pub fn check_is_not_a_source(copy: &Path) -> Result<()> {
-    if copy.is_file() && !Path::new(&Output::Info { pass: 1 }.path(&copy.to_string_lossy())).exists() {
+    if copy.is_file() && !has_info(copy) {
         bail!(
             "{} looks like a source and not like an output, so fofxd does not bake there: choose another output folder",
             copy.display()

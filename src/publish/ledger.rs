@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Details;
 use crate::blob::encode;
-use crate::project::is_inner_path;
+use crate::project::{SourceKind, is_inner_path};
 use crate::state::{StateFolder, ensure_folder, try_lock};
 
 const EXTENSION: &str = "ledger";
@@ -101,13 +101,17 @@ impl Ledger {
         self.lock.is_some()
     }
 
-    /// Replaces an effect's record. One that owns nothing removes it.
+    /// Replaces an effect's record. One that owns nothing removes it. After an error the old one stands.
     pub fn set(&mut self, path: &Arc<str>, record: Record) -> io::Result<()> {
-        let frame = entry_frame(path, &record);
+        let (frame, old) = (entry_frame(path, &record), self.records.get(path).cloned().unwrap_or_default());
         self.apply(path.clone(), record);
+        self.append(&frame).inspect_err(|_| self.apply(path.clone(), old))
+    }
+
+    fn append(&mut self, frame: &[u8]) -> io::Result<()> {
         // A failed append may leave half an entry, so the journal is put back only after a whole one.
         self.journal = Some(match self.journal.take().filter(|_| self.entries < 2 * self.records.len() + SLACK) {
-            Some(mut journal) => journal.write_all(&frame).map(|()| journal)?,
+            Some(mut journal) => journal.write_all(frame).map(|()| journal)?,
             None => self.rewrite()?,
         });
         Ok(())
@@ -172,7 +176,8 @@ fn body(frame: &[u8]) -> Option<&[u8]> {
 }
 
 fn decode_entry(body: &[u8]) -> Option<(Arc<str>, Record)> {
-    let entry = postcard::from_bytes::<Entry>(body).ok().filter(|entry| is_inner_path(entry.path))?;
+    let is_effect = |path: &str| is_inner_path(path) && SourceKind::of(path) == Some(SourceKind::Effect);
+    let entry = postcard::from_bytes::<Entry>(body).ok().filter(|entry| is_effect(entry.path))?;
     let details = (entry.build == crate::BUILD).then(|| postcard::from_bytes(entry.details).ok()).flatten().flatten();
     Some((entry.path.into(), Record { owned: entry.owned, details }))
 }

@@ -102,6 +102,7 @@ pub struct Receipt {
 pub struct Busy(PathBuf);
 
 pub struct Publisher {
+    root: Arc<Path>,
     out: Arc<Path>,
     ledger: Ledger,
     /// Whether a stray `.fofx` in the output folder could be someone's source.
@@ -142,9 +143,12 @@ impl Publisher {
 
     fn new(project: &Project, ledger: Ledger, on_done: Arc<dyn Fn(Done) + Send + Sync>) -> Publisher {
         Publisher {
+            root: project.root.as_path().into(),
             out: project.out.as_path().into(),
             ledger,
-            guards_sources: project.fomain.is_none() || project.out != project.default_out,
+            guards_sources: project.fomain.is_none()
+                || project.out != project.default_out
+                || !project.out.parent().is_some_and(|outer| outer.starts_with(&project.root)),
             removals: VecDeque::new(),
             others: VecDeque::new(),
             in_flight: FxHashSet::default(),
@@ -247,12 +251,12 @@ impl Publisher {
         let before = self.ledger.records().get(&path).cloned().unwrap_or_default();
         let claimed = if let Order::Write(plan) = &order { self.claim(&path, plan, &before) } else { Ok(()) };
         self.in_flight.insert(path.clone());
-        let (out, on_done) = (self.out.clone(), self.on_done.clone());
+        let (root, out, on_done) = (self.root.clone(), self.out.clone(), self.on_done.clone());
         rayon::spawn(move || {
             let _span = tracing::info_span!("publish", effect = &*path).entered();
             let (folder, place) = locate(&out, &path);
             let written = claimed.and_then(|()| match &order {
-                Order::Write(plan) => files::write(&folder, place, plan, &before).map(Some),
+                Order::Write(plan) => files::write(&root, &folder, place, plan, &before).map(Some),
                 Order::Withhold { source_modified } => {
                     files::withhold(&folder, place, *source_modified, &before).map(|()| None)
                 }
@@ -263,9 +267,12 @@ impl Publisher {
     }
 
     fn claim(&mut self, path: &Arc<str>, plan: &Plan, before: &Record) -> Result<()> {
-        if self.guards_sources && before.owned.is_empty() {
+        if before.owned.is_empty() {
             let (out, path) = locate(&self.out, path);
-            files::check_is_not_a_source(&out.join(path))?;
+            let copy = out.join(path);
+            let is_behind_link = || dunce::canonicalize(&copy).is_ok_and(|real| real != copy);
+            files::check_is_not_a_source(&copy)
+                .or_else(|fault| if self.guards_sources || is_behind_link() { Err(fault) } else { Ok(()) })?;
         }
         let mut owned: Vec<Output> =
             plan.files.iter().map(|(output, _)| *output).chain(before.owned.iter().copied()).collect();

@@ -24,12 +24,10 @@ impl Staged {
         }
         let path = temporary(target);
         let mut file = File::create_new(&path).or_else(|error| {
-            match error.kind() {
-                io::ErrorKind::NotFound => path.parent().map_or(Ok(()), fs::create_dir_all)?,
-                io::ErrorKind::AlreadyExists => fs::remove_file(&path)?,
-                _ => return Err(error),
+            if error.kind() != io::ErrorKind::AlreadyExists {
+                return Err(error);
             }
-            File::create_new(&path)
+            fs::remove_file(&path).and_then(|()| File::create_new(&path))
         })?;
         let staged = Staged::Named(Temporary(Some(path)));
         fill(&mut file).map(|()| staged)

@@ -16,7 +16,7 @@ use crate::state::{ensure_folder, try_lock};
 
 const RETRY_AFTER: Duration = Duration::from_secs(2);
 /// The most that the index takes for an entry, with the garbage that it leaves.
-const INDEX_BYTES_PER_ENTRY: u64 = 600;
+const INDEX_BYTES_PER_ENTRY: u64 = 300;
 const EMPTY_INDEX_BYTES: u64 = 200 << 10;
 
 pub struct Disk {
@@ -70,7 +70,9 @@ impl Disk {
         }
         let value = self.with(|open, folder| {
             let path = open.number.checked_sub(1).map(|number| folder.join(number.to_string()));
-            let old = open.old.get_or_insert_with(|| Generation::open(&path.filter(|path| path.exists())?).ok());
+            let old = open.old.get_or_insert_with(|| {
+                Generation::open(&path.filter(|path| path.exists())?).ok().map(Generation::seal)
+            });
             Ok(old.as_mut().and_then(|old| old.get(key).ok()?))
         })??;
         self.put(key, &value);
@@ -87,8 +89,7 @@ impl Disk {
                 open.old = None;
                 remove_generations(folder, |number| number != open.number);
                 let next = Generation::open(&folder.join((open.number + 1).to_string()))?;
-                let old = std::mem::replace(&mut open.young, next);
-                std::thread::spawn(old.flusher());
+                let old = std::mem::replace(&mut open.young, next).seal();
                 (open.old, open.number, open.young_bytes) = (Some(Some(old)), open.number + 1, EMPTY_INDEX_BYTES);
             }
             open.young_bytes += cost;
@@ -98,7 +99,7 @@ impl Disk {
     }
 
     pub fn flush(&mut self) -> Option<std::thread::JoinHandle<()>> {
-        let open = self.open.as_ref().filter(|_| std::mem::take(&mut self.is_dirty))?;
+        let open = self.open.as_mut().filter(|_| std::mem::take(&mut self.is_dirty))?;
         Some(std::thread::spawn(open.young.flusher()))
     }
 
@@ -128,8 +129,13 @@ impl Disk {
 
     fn open_folder(&self) -> io::Result<Open> {
         let _span = tracing::info_span!("open the store").entered();
-        ensure_folder(&self.folder)?;
-        let lock = try_lock(&self.folder.join("lock"))?.ok_or_else(|| io::Error::other("another fofxd has it"))?;
+        let claim = || ensure_folder(&self.folder).and_then(|()| try_lock(&self.folder.join("lock")));
+        // Another version may have laid it out in another way.
+        let lock = claim().or_else(|_| {
+            remove(&self.folder);
+            claim()
+        });
+        let lock = lock?.ok_or_else(|| io::Error::other("another fofxd has it"))?;
         let number = generations(&self.folder).map(|(number, _)| number).max().unwrap_or(0);
         let path = |number: u64| self.folder.join(number.to_string());
         remove_generations(&self.folder, |it| it + 1 < number || size_of_tree(&path(it)) > self.limit_bytes / 2);
@@ -148,8 +154,12 @@ fn generations(folder: &Path) -> impl Iterator<Item = (u64, PathBuf)> {
 
 fn remove_generations(folder: &Path, condition: impl Fn(u64) -> bool) {
     for (_, path) in generations(folder).filter(|(number, _)| condition(*number)) {
-        let _ = std::fs::remove_dir_all(&path).or_else(|_| std::fs::remove_file(&path));
+        remove(&path);
     }
+}
+
+fn remove(path: &Path) {
+    let _ = std::fs::remove_dir_all(path).or_else(|_| std::fs::remove_file(path));
 }
 
 fn size_of_tree(folder: &Path) -> u64 {

@@ -16,6 +16,8 @@ use self::disk::Disk;
 pub type Key = blake3::Hash;
 
 const MEMORY_BESIDE_DISK: usize = 4 << 20;
+/// What an entry takes in memory beyond its bytes, which for a small one is half of all.
+const ENTRY_OVERHEAD: usize = 256;
 const MEMORY_ALONE: usize = 64 << 20;
 
 pub struct Store {
@@ -85,7 +87,7 @@ impl Store {
 
     pub fn trim(&mut self) {
         let budget = if self.disk.as_ref().is_some_and(Disk::is_usable) { MEMORY_BESIDE_DISK } else { MEMORY_ALONE };
-        while self.recent_bytes > budget
+        while self.recent_bytes + self.recent.len() * ENTRY_OVERHEAD > budget
             && let Some((_, oldest)) = self.recent.pop_front()
         {
             self.recent_bytes -= oldest.value.len();

@@ -57,27 +57,28 @@ impl Watcher {
         watcher
     }
 
-    /// Also reports on a folder that the project does not depend on, and that is never a reason to poll.
-    pub fn glance_at(&mut self, folder: &Path) {
-        let _ = self.backend.as_mut().map(|backend| backend.watch(folder, RecursiveMode::NonRecursive));
+    /// Watches a folder that has no sources, and so is never a reason to poll. Whether its events can be trusted.
+    pub fn glance_at(&mut self, folder: &Path) -> bool {
+        let is_watched = self.backend.as_mut().is_some_and(|it| it.watch(folder, RecursiveMode::NonRecursive).is_ok());
+        self.watched.extend(is_watched.then(|| folder.to_owned()));
+        is_watched && platform::silent_file_system(folder).is_none()
     }
 
-    /// Watches a folder, again if it is watched already: it may be another folder of the same name. False if it is not there.
-    pub fn watch(&mut self, folder: &Path) -> bool {
-        let Some(backend) = &mut self.backend else { return true };
+    /// Watches a folder, again if it is watched already: it may be another folder of the same name.
+    pub fn watch(&mut self, folder: &Path) {
+        let Some(backend) = &mut self.backend else { return };
         if let Some(kind) = platform::silent_file_system(folder) {
             self.gap = Some(format!("{} is on {kind}, where changes can come without events", folder.display()));
         }
         // Elsewhere one watch takes a whole tree, and one on each folder would keep them from being renamed.
         if !HAS_INOTIFY && folder.ancestors().any(|outer| self.watched.contains(outer)) {
-            return true;
+            return;
         }
         match backend.watch(folder, if HAS_INOTIFY { RecursiveMode::NonRecursive } else { RecursiveMode::Recursive }) {
             Ok(()) => self.is_disturbed |= self.watched.insert(folder.to_owned()) && !HAS_INOTIFY,
-            Err(_) if folder.read_dir().is_err() => return false,
+            Err(_) if folder.read_dir().is_err() => {}
             Err(error) => self.gap = Some(format!("cannot watch {}: {error}", folder.display())),
         }
-        true
     }
 
     /// Stops watching the folders that `is_needed` refuses.
@@ -101,6 +102,7 @@ impl Watcher {
     /// Call it before every folder is watched again, which finds out anew whether all can be.
     pub fn forget_gaps(&mut self) {
         self.gap.take_if(|_| self.backend.is_some());
+        self.watch(&self.state.clone());
     }
 
     /// Why the project has to be polled, if it has to.
@@ -111,10 +113,19 @@ impl Watcher {
     /// Sends a cookie through the event queue, which also shows whether events come at all. False if that cannot be done.
     pub fn send_cookie(&mut self, now: Instant) -> bool {
         self.cookies += 1;
-        let path = self.state.join(format!("{}{}", signal::COOKIE_PREFIX, self.cookies));
-        let is_sent = self.backend.is_some() && fs::File::create(&path).and_then(|_| fs::remove_file(&path)).is_ok();
+        let is_sent = self.touch_cookie(self.cookies);
         self.awaited_cookie = is_sent.then_some(now + COOKIE_TIMEOUT);
         is_sent
+    }
+
+    /// Sends a cookie that nobody waits for. If it comes back, events have returned.
+    pub fn probe_if_deaf(&self) {
+        let _ = self.is_deaf && self.touch_cookie(0);
+    }
+
+    fn touch_cookie(&self, number: u64) -> bool {
+        let path = self.state.join(format!("{}{number}", signal::COOKIE_PREFIX));
+        self.backend.is_some() && fs::File::create(&path).and_then(|_| fs::remove_file(&path)).is_ok()
     }
 
     /// Whether it was the cookie that we wait for.

@@ -13,6 +13,8 @@ pub(super) const EXIT_OUT_OF_MEMORY: i32 = 72;
 /// glslang and SPIRV-Cross recurse once for each term of an expression. Untouched stack costs nothing.
 const STACK_BYTES: usize = 256 << 20;
 const WATCH_INTERVAL: Duration = Duration::from_millis(20);
+/// The compilers keep what a huge stage took, so after one the worker ends, and its parent starts another.
+const MAX_KEPT_MB: usize = 160;
 
 static RUNNING: Mutex<Option<(Instant, Budget)>> = Mutex::new(None);
 
@@ -23,28 +25,31 @@ pub fn memory_budget() -> Option<u64> {
 
 /// Serves jobs until standard input closes.
 pub fn run() -> io::Result<()> {
-    let watchdog = std::thread::current();
+    let (watchdog, end_if_orphaned) = (std::thread::current(), crate::platform::orphan_guard());
     let serve = move || -> io::Result<()> {
         let (mut input, mut output) = (io::stdin().lock(), BufWriter::new(io::stdout().lock()));
         task::send(&mut output, &crate::BUILD)?;
         loop {
             let job: Job = task::receive(&mut input)?;
-            set_running(Some((Instant::now(), job.budget)));
+            let started = Instant::now();
+            set_running(Some((started, job.budget)));
             watchdog.unpark();
             let artifacts = job.run();
             set_running(None);
             task::send(&mut output, &artifacts)?;
+            if started.elapsed() > WATCH_INTERVAL && resident_mb() > MAX_KEPT_MB {
+                return Ok(());
+            }
         }
     };
     std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || {
         let panicked = std::panic::catch_unwind(serve).is_err();
         std::process::exit(panicked.into())
     })?;
-    watch_budget()
+    watch_budget(end_if_orphaned)
 }
 
-fn watch_budget() -> ! {
-    let end_if_orphaned = crate::platform::orphan_guard();
+fn watch_budget(end_if_orphaned: impl Fn()) -> ! {
     loop {
         std::thread::sleep(WATCH_INTERVAL);
         let Some((started, budget)) = running() else {
@@ -57,10 +62,14 @@ fn watch_budget() -> ! {
             std::process::abort();
         }
         let is_slow = started.elapsed() > WATCH_INTERVAL;
-        if is_slow && memory_stats::memory_stats().is_some_and(|it| it.physical_mem >> 20 > budget.memory_mb as usize) {
+        if is_slow && resident_mb() > budget.memory_mb as usize {
             std::process::exit(EXIT_OUT_OF_MEMORY);
         }
     }
+}
+
+fn resident_mb() -> usize {
+    memory_stats::memory_stats().map_or(0, |stats| stats.physical_mem >> 20)
 }
 
 fn running() -> Option<(Instant, Budget)> {

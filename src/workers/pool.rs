@@ -19,7 +19,9 @@ use crate::compile::{Anchor, Finding};
 /// Longer than a new worker's first compile, so that one is never taken for slow.
 const SLOW: Duration = Duration::from_millis(250);
 const SUPERVISION_INTERVAL: Duration = Duration::from_millis(50);
-const MAX_SLOW_JOBS: usize = 4;
+/// How many slow jobs get a worker in their place: for the sake of saves, and for that of a backlog.
+const MAX_SLOW_JOBS: usize = 16;
+const MAX_SLOW_JOBS_IN_BACKLOG: usize = 4;
 /// A warm worker holds about 50 MB, so most leave after a while.
 const RESIDENT_WORKERS: usize = 2;
 const WARM_UP: JobId = JobId::MAX;
@@ -59,7 +61,8 @@ struct State {
 impl State {
     fn slow_jobs(&self) -> usize {
         let is_slow = |running: &&Running| running.id != WARM_UP && running.started.elapsed() > SLOW;
-        self.running.values().filter(is_slow).count().min(MAX_SLOW_JOBS)
+        let most = if self.queue.has_only_backlog() { MAX_SLOW_JOBS_IN_BACKLOG } else { MAX_SLOW_JOBS };
+        self.running.values().filter(is_slow).count().min(most)
     }
 }
 

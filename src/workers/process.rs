@@ -27,6 +27,7 @@ impl Process {
         command.arg(child::ARGUMENT).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
         platform::prepare_worker(&mut command);
         let mut child = command.spawn()?;
+        platform::adopt_worker(&child);
         let (input, output) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
         let mut process = Process {
             child: Killer(Arc::new(Mutex::new(Some(child)))),

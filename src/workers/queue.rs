@@ -60,6 +60,10 @@ impl Queue {
         self.jobs.remove(position)
     }
 
+    pub fn has_only_backlog(&self) -> bool {
+        self.urgent == 0 && !self.jobs.is_empty()
+    }
+
     pub fn len(&self) -> usize {
         self.jobs.len()
     }
