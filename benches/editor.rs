@@ -30,13 +30,10 @@ fn main() {
     if is_selected("passes") {
         let passes = (1..=6).map(|pass| format!("[FragmentShader Pass{pass}]\n{}", fragment(194 + pass)));
         let head = format!("[Effect]\nPasses = 6\n[ShaderCommon]\n{}[VertexShader]\n{VERTEX}", functions(200));
-        time_effect(
-            "six passes, 1,000 common lines",
-            &Project::new(),
-            "Six.fofx",
-            &(head + &passes.collect::<String>()),
-            &[],
-        );
+        let text = head + &passes.collect::<String>();
+        time_effect("six passes, 1,000 common lines, a key in one pass", &Project::new(), "Six.fofx", &text, &[]);
+        let text = text.replacen("{ return uv; }", &format!("{{ {TYPED} return uv; }}"), 1);
+        time_effect("the same, a key in [ShaderCommon]", &Project::new(), "Six.fofx", &text, &[]);
     }
     if is_selected("crowd") {
         let effects = many_effects(2000, "[FragmentShader");
@@ -64,9 +61,10 @@ fn fragment(function: usize) -> String {
     support::fragment(1).replace("MainTex, Uv", &format!("MainTex, f{function}(Uv)"))
 }
 
+/// Types at [`TYPED`], which goes into the last `main` if the text lacks it.
 fn time_effect(title: &str, project: &Project, name: &str, text: &str, others: &[&str]) {
     let body = text.rfind("void main").and_then(|main| Some(main + text[main..].find('{')? + 1)).unwrap();
-    let text = format!("{}\n{TYPED}{}", &text[..body], &text[body..]);
+    let text = format!("{}\n{}{}", &text[..body], if text.contains(TYPED) { "" } else { TYPED }, &text[body..]);
     project.write(name, &text);
     let typing = time_typing(title, project, name, others);
     let mut engine = support::baseline_for(project, false);

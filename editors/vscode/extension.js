@@ -1,5 +1,7 @@
 // Starts `fofxd lsp` for the languages in package.json.
 
+const { execFile } = require("node:child_process");
+const { promisify } = require("node:util");
 const vscode = require("vscode");
 const { LanguageClient } = require("vscode-languageclient/node");
 const { contributes } = require("./package.json");
@@ -27,15 +29,18 @@ async function restart(outputChannel) {
     return;
   }
   const command = vscode.workspace.getConfiguration("fofxd").get("path", "fofxd");
+  try {
+    await promisify(execFile)(command, ["--version"]);
+  } catch {
+    vscode.window.showErrorMessage(`Cannot run "${command}". Install fofxd, or set fofxd.path to where it is.`);
+    return;
+  }
   const documentSelector = contributes.languages.flatMap(({ id }) =>
     ["file", "untitled"].map((scheme) => ({ scheme, language: id })),
   );
   client = new LanguageClient("fofxd", { command, args: ["lsp"] }, { documentSelector, outputChannel });
-  try {
-    await client.start();
-  } catch {
-    vscode.window.showErrorMessage(`Cannot run "${command} lsp". Install fofxd, or set fofxd.path to where it is.`);
-  }
+  // The client shows its own error.
+  await client.start().catch(() => {});
 }
 
 /**
