@@ -27,6 +27,8 @@ pub enum Anchor {
     Declaration(String),
     /// The first mention of the first of these names that is mentioned at all.
     FirstOf(Vec<String>),
+    /// The first place where these tokens follow each other.
+    Sequence(Vec<String>),
     /// The first place where this array has an index that is not a number.
     Indexed(String),
 }
@@ -64,6 +66,7 @@ impl Finding {
         let token = match &self.anchor {
             Anchor::Stage => None,
             Anchor::FirstOf(names) => names.iter().find_map(|name| first(name)),
+            Anchor::Sequence(wanted) => all.windows(wanted.len()).find(|run| run == wanted).map(|run| run[0]),
             Anchor::Line { line, token } => {
                 let line = &file[stage.origin(*line).range()];
                 Some(tokens(line).find(|word| word == token).unwrap_or(line))

@@ -5,6 +5,9 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+/// Stands among [`Reflection::builtins`] for a feature that has no name in the text.
+pub const ARRAY_OF_ARRAYS: &str = "[][]";
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Reflection {
     /// In order of first use.
@@ -63,7 +66,6 @@ pub struct Variable {
     pub location: u32,
     pub ty: Type,
     pub flat: bool,
-    pub centroid: bool,
     pub invariant: bool,
 }
 

@@ -12,8 +12,8 @@ use fofx_runtime::{Baked, Cull, Folders, Source, Topology, Usage, pixel_projecti
 use glow::{HasContext, PixelPackData, PixelUnpackData};
 use khronos_egl as egl;
 
-const NEEDS_MESA: &str = "this test needs Mesa's OpenGL: install libegl1, libegl-mesa0 and libgl1-mesa-dri";
-const SURFACELESS: egl::Enum = 0x31DD;
+#[path = "../support/mesa.rs"]
+mod mesa;
 
 pub struct OpenGl {
     gl: glow::Context,
@@ -32,17 +32,7 @@ pub struct GlEffect {
 impl OpenGl {
     pub fn new() -> OpenGl {
         unsafe {
-            let library = egl::DynamicInstance::<egl::EGL1_5>::load_required().expect(NEEDS_MESA);
-            let display = library.get_platform_display(SURFACELESS, egl::DEFAULT_DISPLAY, &[egl::ATTRIB_NONE]);
-            let display = display.expect(NEEDS_MESA);
-            library.initialize(display).expect(NEEDS_MESA);
-            library.bind_api(egl::OPENGL_API).unwrap();
-            let config = library.choose_first_config(display, &[egl::SURFACE_TYPE, 0, egl::NONE]).unwrap().unwrap();
-            let version = [egl::CONTEXT_MAJOR_VERSION, 3, egl::CONTEXT_MINOR_VERSION, 3, egl::NONE];
-            let context = library.create_context(display, config, None, &version).unwrap();
-            library.make_current(display, None, None, Some(context)).unwrap();
-            let address = |name: &str| library.get_proc_address(name).map_or(std::ptr::null(), |it| it as *const _);
-            let gl = glow::Context::from_loader_function(address);
+            let mesa::Context { gl, library } = mesa::Context::new(mesa::Api::OpenGl33);
             // The same conventions as WebGPU, so that both get the very same uniforms.
             let clip_control: extern "system" fn(u32, u32) =
                 std::mem::transmute(library.get_proc_address("glClipControl").unwrap());

@@ -37,17 +37,12 @@ fn varying(input: &Variable, outputs: &[Variable], target: &Target) -> Option<Fi
         target.on(
             GL,
             mismatch(format!(
-                "`{name}` does not link: stages match by name there, and the vertex output is `{}`",
+                "`{name}` gets no value: stages match by name there, and the vertex output is `{}`",
                 output.name
             )),
         )
     } else if output.flat != input.flat {
         target.on(GL, mismatch(format!("`{name}` does not link: it is `flat` in only one of the stages")))
-    } else if output.centroid != input.centroid {
-        target.on(
-            &[Renderer::OpenGl],
-            mismatch(format!("`{name}` does not link: it is `centroid` in only one of the stages")),
-        )
     } else if output.invariant {
         let message =
             format!("`{name}` does not link: GLSL 330 wants `invariant` in both stages, and GLSL ES forbids it here");
@@ -70,8 +65,7 @@ fn gap(vertex: &Reflection, fragment: &Reflection, target: &Target) -> Option<Fi
 }
 
 fn declaration(variable: &Variable, direction: &str) -> String {
-    let qualifiers = [(variable.flat, "flat "), (variable.centroid, "centroid ")];
-    let qualifiers: String = qualifiers.iter().filter(|(is_set, _)| *is_set).map(|(_, word)| *word).collect();
+    let qualifiers = if variable.flat { "flat " } else { "" };
     format!("layout(location = {}) {qualifiers}{direction} {} {};", variable.location, variable.ty, variable.name)
 }
 

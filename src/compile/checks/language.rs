@@ -4,7 +4,7 @@ use fofx_format::{Code, Profile, StageKind};
 
 use super::Renderer::{Direct3D, Metal, OpenGl, OpenGlEs};
 use super::{Renderer, Target};
-use crate::compile::reflection::{Clash, Reflection};
+use crate::compile::reflection::{ARRAY_OF_ARRAYS, Clash, Reflection};
 use crate::compile::{Anchor, Finding};
 
 /// The built-ins of GLSL ES 310 and 320 that GLSL 330, GLSL ES 300 or Shader Model 4 lacks.
@@ -13,13 +13,16 @@ const MISSING_BUILTINS: &[(&[Renderer], &[&str])] = &[
     (&[OpenGl, OpenGlEs, Direct3D], &[
         "bitCount", "bitfieldReverse", "findLSB", "findMSB", "uaddCarry", "usubBorrow", "umulExtended", "imulExtended",
         "textureGather", "interpolateAtCentroid", "interpolateAtSample", "interpolateAtOffset", "gl_HelperInvocation",
-        "gl_SampleID", "gl_SamplePosition", "gl_SampleMask", "gl_SampleMaskIn", "early_fragment_tests", "memoryBarrier",
+        "gl_SampleID", "gl_SamplePosition", "gl_SampleMask", "gl_SampleMaskIn", "memoryBarrier",
     ]),
     (&[OpenGl, OpenGlEs], &[
         "bitfieldInsert", "bitfieldExtract", "frexp", "ldexp", "packSnorm4x8", "packUnorm4x8", "unpackSnorm4x8",
-        "unpackUnorm4x8", "gl_Layer",
+        "unpackUnorm4x8", "gl_Layer", ARRAY_OF_ARRAYS,
     ]),
-    (&[OpenGl], &["packSnorm2x16", "packUnorm2x16", "packHalf2x16", "unpackSnorm2x16", "unpackUnorm2x16", "unpackHalf2x16"]),
+    (&[OpenGl], &[
+        "packSnorm2x16", "packUnorm2x16", "packHalf2x16", "unpackSnorm2x16", "unpackUnorm2x16", "unpackHalf2x16",
+        "early_fragment_tests",
+    ]),
     (&[OpenGlEs], &["gl_PrimitiveID"]),
     (&[Direct3D], &["gl_PointSize", "gl_PointCoord"]),
 ];
@@ -31,12 +34,21 @@ pub fn check(stage: StageKind, reflection: &Reflection, target: &Target, finding
     let found_before = findings.len();
     for name in &reflection.builtins {
         if let Some((affected, _)) = MISSING_BUILTINS.iter().find(|(_, names)| names.contains(&&**name)) {
-            let spellings = ["", "Offset", "Offsets"].map(|suffix| format!("{name}{suffix}"));
-            let finding = Finding::new(
-                Code::UnsupportedBuiltin,
-                Anchor::FirstOf(spellings.into()),
-                format!("there is no `{name}`"),
-            );
+            let finding = match name == ARRAY_OF_ARRAYS {
+                true => Finding::new(
+                    Code::UnsupportedBuiltin,
+                    Anchor::Sequence(vec!["]".into(), "[".into()]),
+                    "there are no arrays of arrays",
+                ),
+                false => {
+                    let spellings = ["", "Offset", "Offsets"].map(|suffix| format!("{name}{suffix}"));
+                    Finding::new(
+                        Code::UnsupportedBuiltin,
+                        Anchor::FirstOf(spellings.into()),
+                        format!("there is no `{name}`"),
+                    )
+                }
+            };
             let help = "compute it another way: the engine's shaders run as GLSL 330, GLSL ES 300 and Shader Model 4";
             findings.extend(target.on(affected, finding.help(help)));
         }
@@ -49,8 +61,9 @@ pub fn check(stage: StageKind, reflection: &Reflection, target: &Target, finding
             anchor,
             format!("there is no `{extension}`, which this stage needs"),
         );
-        findings
-            .extend(target.on(&[OpenGl, OpenGlEs], finding.help("keep to what GLSL ES 300 has without extensions")));
+        let is_in_glsl_330 = reflection.extensions.iter().all(|it| matches!(&**it, "Geometry" | "SampledBuffer"));
+        let affected: &[Renderer] = if is_in_glsl_330 { &[OpenGlEs] } else { &[OpenGl, OpenGlEs] };
+        findings.extend(target.on(affected, finding.help("keep to what GLSL ES 300 has without extensions")));
     }
     findings.extend(reflection.clashes.iter().filter_map(|clash| name_clash(clash, target)));
     if stage == StageKind::Fragment {

@@ -11,7 +11,7 @@ use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, Op, StorageClass};
 
 use self::names::Role;
 use self::types::{Shape, TypeInfo};
-use super::reflection::{Indexed, Reflection, Resource, ResourceKind, Variable};
+use super::reflection::{ARRAY_OF_ARRAYS, Indexed, Reflection, Resource, ResourceKind, Variable};
 use super::spirv::{Instruction, instructions, string};
 
 /// An id, and one of its members or [`WHOLE`].
@@ -160,6 +160,9 @@ impl Module {
         if self.decorations.keys().any(|(_, decoration)| *decoration == Decoration::NoContraction) {
             self.reflection.builtins.insert("precise".to_owned());
         }
+        if self.types.values().any(|info| info.ty.lengths.len() > 1) {
+            self.reflection.builtins.insert(ARRAY_OF_ARRAYS.to_owned());
+        }
         let clashes = self.clashes();
         let mut reflection = self.reflection;
         reflection.builtins.extend(self.calls.into_iter().flatten().map(str::to_owned));
@@ -176,7 +179,6 @@ impl Module {
             location: self.decoration(target, Decoration::Location).unwrap_or(0),
             ty: self.type_info(global.ty).ty,
             flat: self.has(target, Decoration::Flat),
-            centroid: self.has(target, Decoration::Centroid),
             invariant: self.has(target, Decoration::Invariant),
         }
     }

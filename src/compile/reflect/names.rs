@@ -26,8 +26,9 @@ const METAL_KEYWORDS: &[&str] = &[
 ];
 
 /// SPIRV-Cross renames a variable or a member with one of these names, but not a function or a structure.
-const METAL_KEYWORDS_FOR_TYPES: &[&str] =
-    &["constant", "device", "fragment", "kernel", "signed", "thread", "threadgroup", "vertex"];
+const METAL_KEYWORDS_FOR_FUNCTIONS: &[&str] = &["constant", "device", "thread", "threadgroup"];
+/// It renames a function with one of these too.
+const METAL_KEYWORDS_FOR_STRUCTS: &[&str] = &["fragment", "kernel", "signed", "vertex"];
 
 /// Reserved in GLSL 330.
 const GL_KEYWORDS: &[&str] =
@@ -58,9 +59,12 @@ impl Module {
         for (&(id, member), name) in &self.names {
             let role =
                 if member == WHOLE { self.roles.get(&id).copied().unwrap_or(Role::Global) } else { Role::Member };
-            let is_type_or_function = matches!(role, Role::Struct | Role::Function);
-            if METAL_KEYWORDS.contains(&&**name) || (is_type_or_function && METAL_KEYWORDS_FOR_TYPES.contains(&&**name))
-            {
+            let reserved: &[&[&str]] = match role {
+                Role::Struct => &[METAL_KEYWORDS, METAL_KEYWORDS_FOR_FUNCTIONS, METAL_KEYWORDS_FOR_STRUCTS],
+                Role::Function => &[METAL_KEYWORDS, METAL_KEYWORDS_FOR_FUNCTIONS],
+                _ => &[METAL_KEYWORDS],
+            };
+            if reserved.iter().any(|words| words.contains(&&**name)) {
                 clashes.insert(Clash::MetalKeyword(name.clone()));
             }
             if GL_KEYWORDS.contains(&&**name) {
