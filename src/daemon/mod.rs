@@ -90,6 +90,8 @@ struct Daemon {
 
 /// Runs the daemon until it is stopped or its project is gone for good. A project that comes back is served again.
 pub fn run(root: &Path, overrides: &Overrides, is_foreground: bool) -> Result<()> {
+    // Each new sled asks for megabytes of zeroes that it hardly touches. Only pages fresh from the system are free then.
+    mimalloc::option_set(mimalloc::sys::mi_option_arena_max_object_size, 1024);
     let runtime = || tokio::runtime::Builder::new_current_thread().enable_all().build();
     // A runtime of its own ends each life's connections.
     let live = || runtime()?.block_on(serve(root, overrides, is_foreground));
