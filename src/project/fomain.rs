@@ -37,6 +37,7 @@ impl Fomain {
 
     /// The packs that run the `Effect` baker, in order.
     pub fn packs(&self, reader: &mut Reader) -> Result<Vec<Pack>> {
+        self.check_characters()?;
         let mut packs = Vec::new();
         for section in Document::parse(&self.file.text).sections.iter().filter(|it| it.name == "ResourcePack") {
             let entries = section.entries();
@@ -74,6 +75,26 @@ impl Fomain {
             );
         }
         Ok(packs)
+    }
+
+    /// The engine takes an invisible character for part of a name, so a pack with one would silently not be a pack.
+    fn check_characters(&self) -> Result<()> {
+        let is_invisible = |c: char| {
+            !matches!(c, ' ' | '\t') && (c.is_control() || c.is_whitespace() || matches!(c, '\u{200B}' | '\u{FEFF}'))
+        };
+        let text = &self.file.text;
+        let lines =
+            text.lines().filter(|line| line.contains("ResourcePack") || line.contains("Bakers") || line.contains('\0'));
+        let code = lines.map(|line| line.split('#').next().unwrap_or(line).trim_end_matches('\r'));
+        let Some(found) = code.flat_map(|line| line.matches(is_invisible)).next() else { return Ok(()) };
+        let cause = match found {
+            "\r" => "a line ends in a lone carriage return: save the file with LF or CRLF line endings".to_owned(),
+            _ => format!(
+                "the engine takes the invisible character {} for part of a name: remove it",
+                found.escape_unicode()
+            ),
+        };
+        Err(self.file.error(Span::of(found, text), cause))
     }
 
     /// A root setting of the `Baking` group, with `$ENV{}` and `$FILE{}` filled in.

@@ -130,6 +130,8 @@ fn faults_in_the_fomain_name_their_line() {
         ("Name = Game", "", "Game.fomain:14:1: this pack has no `Name`"),
         ("Image Effect", "Image\tEffect", "Game.fomain:7:10: the engine does not split a list at a tab"),
         ("= Out", "= $ENV{FOFXD_NOT_SET}/Out", "Game.fomain:1:21: `$ENV{FOFXD_NOT_SET}/Out` names nothing"),
+        ("Image Effect", "Image\u{A0}Effect", "Game.fomain:7:15: the engine takes the invisible character \\u{a0}"),
+        ("\n", "\r", "lone carriage return"),
         ("Effect", "Text", "no [ResourcePack] with `Effect`"),
     ] {
         let project = game();
