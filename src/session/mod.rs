@@ -179,7 +179,11 @@ impl Session {
     /// Queues whatever is not up to date on disk, among `suspects` (output paths of effects) or among all effects.
     pub fn verify(&mut self, suspects: Option<&FxHashSet<String>>) {
         let _span = tracing::info_span!("verify outputs").entered();
-        let is_suspect = |entry: &Entry| suspects.is_none_or(|paths| paths.contains(entry.output_stem()));
+        // Nobody watches the runtime's folder.
+        let is_suspect = |entry: &Entry| {
+            entry.output_path.starts_with(publish::RUNTIME_PREFIX)
+                || suspects.is_none_or(|paths| paths.contains(entry.output_stem()))
+        };
         let ids = self.effects.iter().filter(|(_, entry)| entry.needs_verifying(is_suspect(entry)));
         self.queue_stale(ids.map(|(id, _)| id.clone()).collect(), Priority::Backlog);
         if suspects.is_none() {

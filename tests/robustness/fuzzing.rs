@@ -21,6 +21,13 @@ fn authoring_files() {
 }
 
 #[test]
+fn a_function_with_no_return_type_is_reported_at_its_name() {
+    let text = "[Chunk]\nId = a\nSlot = HDR\n[Shader]\napplyA(vec3 color, vec2 uv) { return color; }\n";
+    let faults = fofx_authoring::post::Chunk::parse(fofx_authoring::SourceFile::new("a.fochunk", text)).faults;
+    assert_eq!(Some(faults[0].diagnostic.span.start as usize), text.find("applyA"));
+}
+
+#[test]
 fn sources_through_the_compilers() {
     fuzz("sources through the compilers", 300);
 }

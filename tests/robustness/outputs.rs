@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use fofx_proto::{Control, client_message};
 
-use crate::harness::{Wire, numbered, zip_of};
+use crate::harness::{Wire, examples, numbered, zip_of};
 use crate::support::{Project, effect, files_under};
 
 /// Every file in and around the project that is not fofxd's to touch.
@@ -50,6 +50,23 @@ fn the_next_bake_repairs_whatever_was_done_to_the_outputs() {
             project.ok(&["bake"]);
             assert!(project.outputs() == clean, "harm {number} after {command}");
         }
+    }
+}
+
+#[test]
+fn the_runtimes_outputs_are_repaired_too() {
+    let project = numbered(1);
+    project.write("fofxd.toml", "flavors = [\"wgsl\"]");
+    project.start();
+    project.ok(&["bake"]);
+    ["fochunk", "fopost"].into_iter().flat_map(examples).for_each(|(name, text)| project.write(name, text));
+    project.ok(&["bake"]);
+    let clean = files_under(&project.path("BakingRuntime"));
+    for harmed in [clean.keys().last().expect("an example needs the runtime"), ""] {
+        project.ok(&["bake"]);
+        project.remove(format!("BakingRuntime/{harmed}"));
+        project.ok(&["bake"]);
+        assert!(files_under(&project.path("BakingRuntime")) == clean);
     }
 }
 

@@ -57,9 +57,9 @@ fn is_same(found: &[u8], wanted: &[u8]) -> bool {
 }
 
 /// Replaces the file in one step, so that nobody reads half of it.
-fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
+fn write(root: &Path, path: &Path, bytes: &[u8]) -> io::Result<()> {
     let folder = path.parent().ok_or(io::ErrorKind::NotFound)?;
-    std::fs::create_dir_all(folder)?;
+    crate::state::ensure_folders(folder, root)?;
     // The engine and our scan both skip the temporary file, whose name starts with a dot.
     let mut file = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
     file.write_all(bytes)?;
@@ -82,7 +82,9 @@ impl Session {
                 format!("{source_name} would overwrite this file, which fofxd did not generate"),
                 "rename or remove one of the two",
             )),
-            (Ok(_), Some(wanted)) if self.publisher.writes() => write(path, wanted).err().map(failed),
+            (Ok(_), Some(wanted)) if self.publisher.writes() => {
+                write(&self.project().root, path, wanted).err().map(failed)
+            }
             (Ok(None), Some(_)) => stale(&format!("has not been generated from {source_name} yet")),
             (Ok(Some(_)), Some(_)) => stale(&format!("is out of date with {source_name}")),
             (Ok(found), None) if found.as_deref().and_then(generated_from).is_none_or(|name| name != source_name) => {

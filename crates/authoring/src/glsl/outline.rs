@@ -178,10 +178,11 @@ impl<'a> Item<'a> {
         self.kind == Kind::Function && head.filter(|token| **token == "(").count() > 1
     }
 
-    /// The token before the first name: a variable's type, or what a function returns.
+    /// The token before the first name: a variable's type, or what a function returns. If there is none, it is
+    /// empty and still has a place.
     pub fn type_name(&self) -> &'a str {
         let name = self.names.first().and_then(|name| self.tokens.iter().position(|token| std::ptr::eq(*token, *name)));
-        name.and_then(|at| self.tokens.get(at.checked_sub(1)?)).copied().unwrap_or_default()
+        name.and_then(|at| self.tokens.get(at.checked_sub(1)?)).copied().unwrap_or(&self.tokens[0][..0])
     }
 
     /// The name of the sampler or block that a uniform declares.
