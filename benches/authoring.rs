@@ -4,7 +4,7 @@ mod support;
 
 use std::time::{Duration, Instant};
 
-use fofx_client::{Client, Event, Options};
+use fofx_client::Event;
 use fofx_runtime::definition::{Material, MaterialDraw};
 use fofx_runtime::post::{PostFrame, PostStack};
 use fofx_runtime::*;
@@ -50,13 +50,7 @@ fn save_to_client(other_stacks: usize) {
     let plain = project.text("Night.fofx").split_once('\n').unwrap().1.to_owned();
     project.write("Plain.fofx", &plain);
     project.status();
-    let client = Client::connect(Options {
-        project: project.root.clone(),
-        name: "benchmark".into(),
-        flavors: vec!["glsl".into()],
-    });
-    while !matches!(client.wait(PATIENCE).unwrap(), Event::Synced(_)) {}
-    std::thread::sleep(Duration::from_secs(1));
+    let client = synced_client(&project);
     let [by_hand, generated] = medians(SAVES, |number, is_chunk| {
         let (file, text, effect) =
             if is_chunk { ("Rain.fochunk", chunk, "Night.fofx") } else { ("Plain.fofx", &*plain, "Plain.fofx") };

@@ -10,7 +10,6 @@ use support::*;
 use self::c::Game;
 
 const POLLS: u32 = 1_000_000;
-const SAVES: usize = 300;
 
 fn main() {
     baseline::run_if_asked();
@@ -58,22 +57,11 @@ fn save_to_client(effects: &[(String, String)]) {
     let project = Project::with(effects.iter().cloned());
     let game = Game::synced(&project);
     std::thread::sleep(Duration::from_secs(1));
-    let save = |run: usize| {
-        let (path, text) = &effects[run * 7 % effects.len()];
-        let text = vary(text, "[FragmentShader", run, false);
-        std::thread::sleep(BETWEEN_SAVES);
-        let started = Instant::now();
-        std::fs::write(project.path(path), &text).unwrap();
+    compare_saves("C client", baseline, &project, effects, |path, text| {
         game.wait_for(c::EFFECT);
         let (source, shader) = (game.file(path), game.file(&format!("{path}-1-frag-glsl")));
-        let took = started.elapsed();
         assert!(source == text.as_bytes() && shader.starts_with(b"#version"));
-        took
-    };
-    let ours: Samples = (0..SAVES).map(save).collect();
-    let work = format!("Save to C client, {} effects", effects.len());
-    compare(&format!("{work}, median"), baseline, ours.median(), Some(25.0));
-    compare(&format!("{work}, 99th percentile"), baseline, ours.percentile(99), Some(10.0));
+    });
 }
 
 /// The library's exported symbols, as `fofx_client.h` declares them.

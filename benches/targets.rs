@@ -4,13 +4,10 @@ mod support;
 
 use std::fmt::Write;
 use std::process::Command;
-use std::time::{Duration, Instant};
 
-use fofx_client::{Client, Event, Options};
+use fofx_client::Event;
 use fofx_format::{Effect, Limits, StageKind};
 use support::*;
-
-const SAVES: usize = 300;
 
 fn main() {
     baseline::run_if_asked();
@@ -44,32 +41,11 @@ fn save_to_client(effects: &[(String, String)]) {
     let baseline = baseline_saves(effects, 21).median();
     let project = Project::with(effects.iter().cloned());
     project.start();
-    let client = Client::connect(Options {
-        project: project.root.clone(),
-        name: "benchmark".into(),
-        flavors: vec!["glsl".into()],
-    });
-    while !matches!(client.wait(PATIENCE).unwrap(), Event::Synced(_)) {}
-    std::thread::sleep(Duration::from_secs(1));
-    let save = |run: usize| {
-        let (path, text) = &effects[run * 7 % effects.len()];
-        let text = vary(text, "[FragmentShader", run, false);
-        std::thread::sleep(BETWEEN_SAVES);
-        let started = Instant::now();
-        std::fs::write(project.path(path), &text).unwrap();
+    let client = synced_client(&project);
+    compare_saves("client", baseline, &project, effects, |path, text| {
         let Some(Event::Effect(effect)) = client.wait(PATIENCE) else { panic!("{path} did not arrive") };
-        let took = started.elapsed();
         assert_eq!(effect.files.last().unwrap().content, text);
-        took
-    };
-    let ours: Samples = (0..SAVES).map(save).collect();
-    compare(&format!("Save to client, {} effects, median", effects.len()), baseline, ours.median(), Some(25.0));
-    compare(
-        &format!("Save to client, {} effects, 99th percentile", effects.len()),
-        baseline,
-        ours.percentile(99),
-        Some(10.0),
-    );
+    });
 }
 
 fn nothing_changed(effects: &[(String, String)]) {

@@ -9,6 +9,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
+use fofx_client::{Client, Event, Options};
 #[allow(unused_imports, reason = "each benchmark uses its own part of this")]
 pub use test_support::*;
 
@@ -97,6 +98,41 @@ pub fn baseline_saves(effects: &[(String, String)], runs: usize) -> Samples {
         time(&mut baseline_for(&project, false))
     };
     (0..runs).map(save).collect()
+}
+
+/// A client of the project's running daemon that has the current state in `glsl`, once the daemon has come to rest.
+pub fn synced_client(project: &Project) -> Client {
+    let client = Client::connect(Options {
+        project: project.root.clone(),
+        name: "benchmark".into(),
+        flavors: vec!["glsl".into()],
+    });
+    while !matches!(client.wait(PATIENCE).unwrap(), Event::Synced(_)) {}
+    std::thread::sleep(Duration::from_secs(1));
+    client
+}
+
+/// Times saves of one fragment stage against the `baseline`. `receive` returns once it holds that text at that path.
+pub fn compare_saves(
+    client: &str,
+    baseline: Duration,
+    project: &Project,
+    effects: &[(String, String)],
+    receive: impl Fn(&str, &str),
+) {
+    let save = |run: usize| {
+        let (path, text) = &effects[run * 7 % effects.len()];
+        let text = vary(text, "[FragmentShader", run, false);
+        std::thread::sleep(BETWEEN_SAVES);
+        let started = Instant::now();
+        std::fs::write(project.path(path), &text).unwrap();
+        receive(path, &text);
+        started.elapsed()
+    };
+    let (ours, work): (Samples, _) =
+        ((0..300).map(save).collect(), format!("Save to {client}, {} effects", effects.len()));
+    compare(&format!("{work}, median"), baseline, ours.median(), Some(25.0));
+    compare(&format!("{work}, 99th percentile"), baseline, ours.percentile(99), Some(10.0));
 }
 
 /// Sorted.

@@ -18,9 +18,7 @@ use crate::state::StateFolder;
 use crate::words::count;
 
 pub fn run(root: &Path, overrides: &Overrides, is_detached: bool) -> Result<Exit> {
-    if is_detached {
-        platform::detach();
-    }
+    platform::become_daemon(is_detached);
     match daemon::run(root, overrides, !is_detached) {
         // Of several starts at once, all but one end here.
         Err(error) if is_detached && error.is::<AlreadyRunning>() => Ok(Exit::Fine),

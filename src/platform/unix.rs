@@ -76,14 +76,24 @@ pub fn limit_child_memory(child: &std::process::Child, bytes: u64) {
     let _ = (child, bytes);
 }
 
-/// Huge pages help a short bake, but triple a daemon's memory and let it creep. It detaches itself, in [`detach`].
+/// The allocator reads it only when the process starts.
+const HUGE_PAGES: &str = "MIMALLOC_ALLOW_THP";
+
+/// Huge pages help a short bake, but triple a daemon's memory and let it creep. It detaches itself, in [`become_daemon`].
 pub fn prepare_daemon(command: &mut Command) {
-    command.env("MIMALLOC_ALLOW_THP", "0");
+    command.env(HUGE_PAGES, "0");
 }
 
-/// Leaves the terminal, so that closing it does not end the daemon.
-pub fn detach() {
-    let _ = rustix::process::setsid();
+/// One in the background leaves the terminal, so that closing it does not end the daemon. One in the foreground runs
+/// itself anew, as the same process, with what [`prepare_daemon`] sets.
+pub fn become_daemon(is_detached: bool) {
+    if is_detached {
+        let _ = rustix::process::setsid();
+    } else if let (None, Ok(program)) = (std::env::var_os(HUGE_PAGES), std::env::current_exe()) {
+        let mut command = Command::new(program);
+        prepare_daemon(command.args(std::env::args_os().skip(1)));
+        let _ = command.exec();
+    }
 }
 
 pub async fn termination() -> io::Result<()> {

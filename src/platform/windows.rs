@@ -88,7 +88,7 @@ pub fn prepare_daemon(command: &mut Command) {
     prepare_worker(command);
 }
 
-pub fn detach() {}
+pub fn become_daemon(_is_detached: bool) {}
 
 pub async fn termination() -> io::Result<()> {
     tokio::signal::ctrl_c().await
