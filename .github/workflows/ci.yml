@@ -24,6 +24,10 @@ jobs:
       - uses: actions/checkout@v4
       - run: rustup component add clippy rustfmt
       - run: rustup target add x86_64-pc-windows-msvc
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          micromamba-binary-path: /usr/local/bin/micromamba
+          init-shell: none
       - run: .ci/run
 
   # These runners have no GPU and no vkd3d, so they run the tests that need neither.
