@@ -178,7 +178,7 @@ impl Client {
         let errors: BTreeMap<String, String> = self
             .held
             .iter()
-            .filter_map(|(path, held)| Some((path.to_string(), held.applied.as_ref()?.clone().err()?)))
+            .filter_map(|(path, held)| held.applied.clone()?.err().map(|error| (path.to_string(), error)))
             .collect();
         ClientStatus {
             name: self.name.clone(),

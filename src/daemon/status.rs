@@ -77,7 +77,9 @@ impl Daemon {
         let (session, project) = (&self.session, self.session.project());
         let mut summary = session.summary();
         summary.problems.extend(self.websocket.as_ref().and_then(|it| it.as_ref().err()).cloned());
-        let pack_status = |name: &String| PackStatus { name: name.clone(), effects: session.effects_in_pack(name) };
+        let by_pack = session.effects_by_pack();
+        let pack_status =
+            |name: &String| PackStatus { name: name.clone(), effects: by_pack.get(&**name).copied().unwrap_or(0) };
         Status {
             running: true,
             pid: std::process::id(),

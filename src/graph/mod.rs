@@ -101,7 +101,7 @@ impl Graph {
         }
     }
 
-    /// Takes what workers made. Ask the queries that wait for it before the next [`Store::trim`].
+    /// Takes what workers made. Ask the queries that wait for it before the next [`Graph::trim`].
     pub fn deliver(&mut self, artifacts: impl IntoIterator<Item = (Key, Artifact)>) {
         for (key, artifact) in artifacts {
             let is_passing = artifact.as_ref().is_err_and(|findings| findings.iter().any(queries::is_passing));
@@ -109,6 +109,12 @@ impl Graph {
             self.db.store().put(key, blob::encode(&artifact).into(), durability);
         }
         self.db.synthetic_write(salsa::Durability::LOW);
+    }
+
+    /// Frees the values beyond each cache's size. salsa does so by itself only on a write, and serving from the store makes none.
+    pub fn trim(&mut self) {
+        self.db.trigger_lru_eviction();
+        self.db.store().trim();
     }
 
     /// Lets stages that crashed a compiler or ran into a limit be tried again.

@@ -3,6 +3,8 @@
 //! An editor may save by removing or emptying a file first. So a file that has gone blank keeps its old content here
 //! for a moment, and nothing downstream hears of a removal that was only a save.
 
+mod new_folder;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::DirEntry;
 use std::ops::Bound;
@@ -249,13 +251,13 @@ impl Inventory {
             || (path.parent() == Some(&self.project.root) && is_fomain(path))
     }
 
-    /// Reads the relevant `paths` again, or everything if one of them is more than a plain source file.
+    /// Reads the relevant `paths` again, or everything if one of them is more than a plain source file or a new folder.
     pub fn refresh(&mut self, paths: &[PathBuf], observer: Observer) -> Changes {
         let mut changes = Changes::default();
         let now = Instant::now();
         // A scan fails while the configuration is broken, and saves must still be followed then.
-        let unexplained = paths.iter().filter(|path| !self.refresh_file(path, now, &mut changes)).count();
-        if unexplained > 0 || self.fault.is_some() {
+        let others: Vec<_> = paths.iter().filter(|path| !self.refresh_file(path, now, &mut changes)).collect();
+        if self.fault.is_some() || (!others.is_empty() && self.add_folders(&others, observer, &mut changes).is_none()) {
             let rescanned = self.rescan(observer);
             changes.resources.extend(rescanned.resources);
             changes.project = rescanned.project;
@@ -405,9 +407,7 @@ fn survey(
     reader: &mut Reader,
 ) -> Result<(Project, BTreeMap<Input, Listing>)> {
     let project = Project::load(overrides, reader)?;
-    let mut excluded = known_outputs(&project.root);
-    excluded.extend([project.out.clone(), project.default_out.clone()]);
-    excluded.extend(excluded.clone().iter().map(|out| super::runtime_out(out)));
+    let excluded = output_folders(&project, known_outputs);
     let inputs: BTreeSet<&Input> = project.packs.iter().flat_map(|pack| &pack.inputs).collect();
     let listings = inputs
         .into_iter()
@@ -415,6 +415,11 @@ fn survey(
         .collect::<Result<_>>()?;
     check_outputs_are_not_scanned(&project)?;
     Ok((project, listings))
+}
+
+fn output_folders(project: &Project, known_outputs: KnownOutputs) -> Vec<PathBuf> {
+    let outputs = known_outputs(&project.root).into_iter().chain([project.out.clone(), project.default_out.clone()]);
+    outputs.flat_map(|out| [super::runtime_out(&out), out]).collect()
 }
 
 fn index_folders(listings: &BTreeMap<Input, Listing>) -> FxHashMap<PathBuf, Vec<(Input, String)>> {

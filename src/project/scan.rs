@@ -44,6 +44,17 @@ pub fn scan(input: &Input, excluded: &[PathBuf], reader: &mut Reader) -> Result<
     if input.is_archive {
         return scan_archive(input).with_context(|| format!("cannot read the archive {}", input.name));
     }
+    scan_folder(input, &input.path, String::new(), excluded, reader)
+}
+
+/// The part of `input` under a canonical folder, which has the resource path `prefix` in it.
+pub fn scan_folder(
+    input: &Input,
+    folder: &Path,
+    prefix: String,
+    excluded: &[PathBuf],
+    reader: &mut Reader,
+) -> Result<Listing> {
     let mut walk = Walk {
         input,
         excluded,
@@ -53,7 +64,7 @@ pub fn scan(input: &Input, excluded: &[PathBuf], reader: &mut Reader) -> Result<
         ancestors: Vec::new(),
         ways: FxHashMap::default(),
     };
-    walk.folder(&input.path, String::new())?;
+    walk.folder(folder, prefix)?;
     let read = |(resource, path): (String, PathBuf)| {
         Some((Arc::from(&*resource), SourceFile::read(path, input.name_of(&resource))?))
     };

@@ -42,7 +42,7 @@ impl Session {
         }
         self.settle_generated_files();
         self.jobs.cancel_abandoned();
-        self.graph.store().trim();
+        self.graph.trim();
         if !self.holds_writes {
             self.publisher.dispatch();
         }

@@ -1,10 +1,11 @@
 //! What a session has to tell people.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::Session;
@@ -79,7 +80,8 @@ impl Session {
 
     pub fn summary(&self) -> Summary {
         let mut diagnostics = self.inventory.notes();
-        diagnostics.extend(self.written().flat_map(|entry| entry.locate(&entry.reports).to_vec()));
+        let with_reports = self.written().filter(|entry| !entry.reports.is_empty() || entry.product.is_some());
+        diagnostics.extend(with_reports.flat_map(|entry| entry.locate(&entry.reports).to_vec()));
         diagnostics.extend(self.generation_notes());
         // A source that feeds two packs has its faults once.
         diagnostics.sort_by(|a, b| (&a.file, a.region, &a.message).cmp(&(&b.file, b.region, &b.message)));
@@ -106,15 +108,20 @@ impl Session {
         self.jobs.pool().workers()
     }
 
-    pub fn effects_in_pack(&self, pack: &str) -> usize {
-        self.effects.iter().filter(|(id, entry)| *id.pack == *pack && entry.is_written(self.flavors())).count()
+    pub fn effects_by_pack(&self) -> FxHashMap<&str, usize> {
+        let (flavors, mut counts) = (self.flavors(), FxHashMap::default());
+        for (id, _) in self.effects.iter().filter(|(_, entry)| entry.is_written(flavors)) {
+            *counts.entry(&*id.pack).or_default() += 1;
+        }
+        counts
     }
 
     /// The output folder, and the folders in it that hold our files or lead to them.
     pub fn output_folders(&self) -> Vec<PathBuf> {
         let paths = self.publisher.paths().filter(|path| !path.starts_with(RUNTIME_PREFIX));
-        let paths = paths.flat_map(|path| path.match_indices('/').map(|(at, _)| &path[..at]));
-        let folders: std::collections::BTreeSet<&str> = paths.collect();
+        let parents: FxHashSet<&str> = paths.filter_map(|path| Some(&path[..=path.rfind('/')?])).collect();
+        let folders: BTreeSet<&str> =
+            parents.into_iter().flat_map(|path| path.match_indices('/').map(|(at, _)| &path[..at])).collect();
         [self.publisher.out().to_owned()]
             .into_iter()
             .chain(folders.into_iter().map(|it| self.publisher.out().join(it)))

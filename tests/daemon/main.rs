@@ -6,5 +6,6 @@ mod feed;
 mod history;
 mod incremental;
 mod layers;
+mod scale;
 #[path = "../support/mod.rs"]
 mod support;
