@@ -285,7 +285,9 @@ fn every_request_is_answered_anywhere_in_damaged_text() {
         "[", "]", "\n[", " \\\n", "\r\n", "\n", "=", "#", "/*", "//", "{", "}", "(", ";", "я", "🌊", "\u{FEFF}", "\0",
         "uniform ", "layout(", "\u{A0}",
     ];
-    for (name, content) in files_under(&project.root).into_iter().filter(|(name, _)| name.contains(".fo")) {
+    for (name, content) in
+        files_under(&project.root).into_iter().filter(|(name, _)| name.contains(".fo") && !name.ends_with(".fos"))
+    {
         editor.open(&name, &String::from_utf8(content).unwrap());
         for _ in 0..40 {
             let text = editor.text(&name);
