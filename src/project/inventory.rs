@@ -229,6 +229,11 @@ impl Inventory {
         self.listings.values().flat_map(|listing| listing.files.values())
     }
 
+    /// Unsaved text stays listed after its folder is deleted.
+    pub fn lists(&self, path: &Path) -> bool {
+        self.files().any(|file| file.path == path)
+    }
+
     /// Whether a change at `path` could matter. `is_write` says that no entry came or went.
     pub fn is_relevant(&self, path: &Path, is_write: bool) -> bool {
         let name = path.file_name().unwrap_or_default().to_string_lossy();

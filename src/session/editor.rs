@@ -36,7 +36,7 @@ impl Session {
         let is_closed = text.is_none();
         let path = self.inventory.set_overlay(path, text);
         // Any other path would cost a scan of the project.
-        if self.inventory.is_relevant(&path, true) {
+        if self.inventory.is_relevant(&path, true) || self.inventory.lists(&path) {
             self.refresh(std::slice::from_ref(&path), &mut |_| {});
         }
         if is_closed && SourceKind::of(&path.to_string_lossy()) == Some(SourceKind::Chunk) {
