@@ -86,6 +86,7 @@ pub enum Order {
 pub struct Done {
     path: Arc<str>,
     order: Order,
+    earlier: Option<Arc<Details>>,
     written: Result<Option<Written>>,
 }
 
@@ -262,7 +263,7 @@ impl Publisher {
                 }
                 Order::Remove => files::remove_all(&folder, place, &before).map(|_| None),
             });
-            on_done(Done { path, order, written });
+            on_done(Done { path, order, earlier: before.details, written });
         });
     }
 
@@ -286,14 +287,23 @@ impl Publisher {
     }
 
     pub fn finish(&mut self, done: Done) -> Receipt {
-        let Done { path, order, written } = done;
+        let Done { path, order, earlier, written } = done;
         self.in_flight.remove(&path);
         let written = written.and_then(|written| match (order, written) {
             (Order::Write(plan), Some(Written { files, count })) => {
                 let owned = files.iter().map(|file| file.output).collect();
                 let (provenance, source_modified) = (plan.provenance, plan.source_modified);
-                let details =
-                    Details { provenance, source_modified, written_at: SystemTime::now(), written: count, files };
+                // A bake that comes during a write checks the same version again, which is no rebuild to tell of.
+                let is_same_version = |it: &Arc<Details>| {
+                    (it.provenance.source, it.provenance.settings, it.source_modified)
+                        == (provenance.source, provenance.settings, source_modified)
+                };
+                let details = match earlier.filter(|it| count == 0 && is_same_version(it)) {
+                    Some(it) => Details { provenance: it.provenance.clone(), files, ..*it },
+                    None => {
+                        Details { provenance, source_modified, written_at: SystemTime::now(), written: count, files }
+                    }
+                };
                 self.record(&path, Record { owned, details: Some(Arc::new(details)) }).map(|()| count)
             }
             (Order::Remove, _) => self.record(&path, Record::default()).map(|()| 0),
