@@ -38,41 +38,33 @@ pub fn resolve(
     let lists = reader.read(&reader.root.join("CMakeLists.txt"))?;
     let mut sources = Sources { config: file, cache: cmake::find_cache(reader)?, lists, origins: Vec::new() };
     let defaults = Limits { enable_3d: !has_engine, ..Limits::default() };
-    let mut number = |name, configured: &Option<Spanned<u32>>, default, step: u32, most: u32| {
-        let multiple = if step > 1 { format!(" that is divisible by {step}") } else { String::new() };
-        let expected = format!("a number from {step} to {most}{multiple}");
-        let parse = |text: &str| text.parse().ok().filter(|number| (1..=most).contains(number) && number % step == 0);
-        sources.get(&[name], configured, default, &expected, parse)
-    };
+    let LimitsConfig {
+        fo_enable_3d: enable_3d,
+        fo_effect_max_passes: passes,
+        fo_effect_script_values: values,
+        fo_model_max_bones: bones,
+        fo_model_max_textures: textures,
+    } = config;
+    let names_3d = ["FO_FORCE_ENABLE_3D", "FO_ENABLE_3D"];
     let limits = Limits {
-        max_passes: number("FO_EFFECT_MAX_PASSES", &config.fo_effect_max_passes, defaults.max_passes, 1, MAX_PASSES)?,
-        script_values: number(
-            "FO_EFFECT_SCRIPT_VALUES",
-            &config.fo_effect_script_values,
-            defaults.script_values,
-            4,
-            MAX_VALUE,
-        )?,
-        max_bones: number("FO_MODEL_MAX_BONES", &config.fo_model_max_bones, defaults.max_bones, 1, MAX_VALUE)?,
-        max_textures: number(
-            "FO_MODEL_MAX_TEXTURES",
-            &config.fo_model_max_textures,
-            defaults.max_textures,
-            1,
-            MAX_VALUE,
-        )?,
-        enable_3d: sources.get(
-            &["FO_FORCE_ENABLE_3D", "FO_ENABLE_3D"],
-            &config.fo_enable_3d,
-            defaults.enable_3d,
-            "ON or OFF",
-            cmake::boolean,
-        )?,
+        max_passes: sources.number("FO_EFFECT_MAX_PASSES", passes, defaults.max_passes, 1, MAX_PASSES)?,
+        script_values: sources.number("FO_EFFECT_SCRIPT_VALUES", values, defaults.script_values, 4, MAX_VALUE)?,
+        max_bones: sources.number("FO_MODEL_MAX_BONES", bones, defaults.max_bones, 1, MAX_VALUE)?,
+        max_textures: sources.number("FO_MODEL_MAX_TEXTURES", textures, defaults.max_textures, 1, MAX_VALUE)?,
+        enable_3d: sources.get(&names_3d, enable_3d, defaults.enable_3d, "ON or OFF", cmake::boolean)?,
     };
     Ok((limits, sources.origins))
 }
 
 impl Sources<'_> {
+    /// A positive multiple of `step`, up to `most`.
+    fn number(&mut self, name: &str, configured: &Option<Spanned<u32>>, default: u32, step: u32, most: u32) -> Result<u32> {
+        let multiple = if step > 1 { format!(" that is divisible by {step}") } else { String::new() };
+        let expected = format!("a number from {step} to {most}{multiple}");
+        let parse = |text: &str| text.parse().ok().filter(|number| (1..=most).contains(number) && number % step == 0);
+        self.get(&[name], configured, default, &expected, parse)
+    }
+
     /// `names` are the option's overrides, and last its own name.
     fn get<T: ToString>(
         &mut self,
@@ -87,15 +79,9 @@ impl Sources<'_> {
             .config
             .zip(configured.as_ref())
             .map(|(file, it)| (file, Span::new(it.span()), it.get_ref().to_string()));
-        let searches = [(&self.cache, cmake::cached as fn(&str, &str) -> Option<Span>), (&self.lists, cmake::listed)];
         let in_cmake = || {
-            names.iter().flat_map(|name| searches.iter().map(move |search| (name, search))).find_map(
-                |(name, (file, search))| {
-                    let file = file.as_ref()?;
-                    let span = search(&file.text, name).filter(|span| !span.range().is_empty())?;
-                    Some((file, span, file.text[span.range()].to_owned()))
-                },
-            )
+            let (file, span) = names.iter().find_map(|name| self.in_cmake(name))?;
+            Some((file, span, file.text[span.range()].to_owned()))
         };
         let (value, origin) = match in_config.or_else(in_cmake) {
             None => (default, "default".to_owned()),
@@ -111,5 +97,13 @@ impl Sources<'_> {
         };
         self.origins.push(LimitOrigin { name: name.to_owned(), value: value.to_string(), origin });
         Ok(value)
+    }
+
+    /// An empty value sets nothing.
+    fn in_cmake(&self, name: &str) -> Option<(&ConfigFile, Span)> {
+        let is_set = |(_, span): &(&ConfigFile, Span)| !span.range().is_empty();
+        let cached = self.cache.as_ref().and_then(|file| Some((file, cmake::cached(&file.text, name)?)));
+        let listed = || self.lists.as_ref().and_then(|file| Some((file, cmake::listed(&file.text, name)?)));
+        cached.filter(is_set).or_else(listed).filter(is_set)
     }
 }

@@ -3,13 +3,14 @@
 mod cmake;
 pub mod config;
 mod fomain;
-pub mod glob;
+mod glob;
 pub mod inventory;
 mod limits;
 mod pack;
 mod reader;
 mod scan;
 mod source;
+mod survey;
 
 use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
@@ -24,9 +25,10 @@ use toml::Spanned;
 use self::config::{Config, PackConfig};
 use self::fomain::Fomain;
 pub use self::limits::LimitOrigin;
-use self::pack::PackSpec;
+use self::pack::{Input, PackSpec};
 pub use self::pack::{Pack, is_inner_path};
-pub use self::reader::{Observer, Reader, display};
+use self::reader::Reader;
+pub use self::reader::{Observer, display};
 pub use self::source::{SourceFile, SourceKind};
 use crate::compile::checks::{ConfiguredUsage, Renderer, Target};
 
@@ -81,7 +83,7 @@ pub struct Rules {
 }
 
 impl Project {
-    pub fn load(overrides: &Overrides, reader: &mut Reader) -> Result<Project> {
+    fn load(overrides: &Overrides, reader: &mut Reader) -> Result<Project> {
         let root = reader.root;
         let is_alone = overrides.stray.as_ref().is_some_and(|stray| stray.is_alone);
         let file = if is_alone { None } else { reader.read(&root.join(CONFIG_FILE))? };
@@ -131,6 +133,7 @@ impl Project {
             level_nine,
             config,
         };
+        // A stray folder is never baked, so it may be anywhere.
         project.check_out()?;
         if let Some(stray) = &overrides.stray {
             project.packs.push(Pack::stray(&stray.folder, root));
@@ -139,19 +142,27 @@ impl Project {
         Ok(project)
     }
 
+    fn inputs(&self) -> impl Iterator<Item = &Input> {
+        self.packs.iter().flat_map(|pack| &pack.inputs)
+    }
+
+    /// Refuses an output folder that would mix outputs with sources, or with fofxd's own files.
     fn check_out(&self) -> Result<()> {
-        let out = self.out.display();
-        if self.out.starts_with(self.root.join(STATE_FOLDER)) {
-            bail!("the output folder {out} is inside fofxd's own {STATE_FOLDER} folder: choose another");
-        }
+        let state = self.root.join(STATE_FOLDER);
         for destination in self.packs.iter().map(|pack| physical(&self.out.join(&pack.name))) {
-            if let Some(input) =
-                self.packs.iter().flat_map(|pack| &pack.inputs).find(|it| it.path.starts_with(&destination))
-            {
-                bail!(
-                    "baking to {out} would overwrite the sources in {}: choose another output folder",
-                    input.path.display()
-                );
+            let shown = destination.display();
+            if self.out.starts_with(&state) || destination.starts_with(&state) {
+                bail!("{shown} is inside fofxd's own {STATE_FOLDER} folder: choose another output folder");
+            }
+            if let Some(input) = self.inputs().find(|input| input.path.starts_with(&destination)) {
+                let input = input.path.display();
+                bail!("baking to {shown} would overwrite the sources in {input}: choose another output folder");
+            }
+            // The scan leaves the output folder out, but cannot if that is around the sources.
+            let is_left_out = |input: &Input| destination.starts_with(&self.out) && !input.path.starts_with(&self.out);
+            if let Some(input) = self.inputs().find(|it| destination.starts_with(&it.path) && !is_left_out(it)) {
+                let input = input.path.display();
+                bail!("baking to {shown} would put outputs among the sources in {input}: choose another output folder");
             }
         }
         Ok(())

@@ -1,6 +1,7 @@
 //! A resource pack: where its files come from, and which of them it takes.
 
 use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::Result;
 use fofx_format::Span;
@@ -63,6 +64,13 @@ impl Pack {
     }
 }
 
+impl Input {
+    /// What messages call the file at a resource path.
+    pub fn name_of(&self, resource_path: &str) -> Arc<str> {
+        if self.name.is_empty() { resource_path.into() } else { format!("{}/{resource_path}", self.name).into() }
+    }
+}
+
 impl PackSpec<'_> {
     pub fn resolve(self, file: &ConfigFile, base: &Path, reader: &mut Reader) -> Result<Pack> {
         let (name, name_span) = self.name;
@@ -82,12 +90,12 @@ impl PackSpec<'_> {
                 let path = reader.resolve(candidate).ok().filter(|path| path.is_dir() != is_archive)?;
                 Some(Input { path, name: display(candidate, reader.root), is_archive, is_flat: false })
             });
-            let kind = if is_archive { "archive" } else { "folder" };
-            let hint = if spelling.contains('\u{FFFD}') { "; save this file as UTF-8" } else { "" };
-            inputs
-                .push(found.ok_or_else(|| {
-                    file.error(span, format!("pack `{name}` has no input {kind} `{spelling}`{hint}"))
-                })?);
+            let Some(input) = found else {
+                let kind = if is_archive { "archive" } else { "folder" };
+                let hint = if spelling.contains('\u{FFFD}') { "; save this file as UTF-8" } else { "" };
+                return Err(file.error(span, format!("pack `{name}` has no input {kind} `{spelling}`{hint}")));
+            };
+            inputs.push(input);
         }
         Ok(Pack {
             name: name.to_owned(),

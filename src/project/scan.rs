@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 
 use super::pack::{Input, is_inner_path};
 use super::reader::Reader;
-use super::source::{SourceFile, SourceKind, read_limited};
+use super::source::{SourceFile, SourceKind, is_missing, read_limited};
 use crate::report::Report;
 
 /// Folders that link to each other can be reached in more ways than could ever be walked.
@@ -30,14 +30,14 @@ pub struct Listing {
     pub notes: Vec<Report>,
 }
 
-impl Input {
-    pub(super) fn name_of(&self, resource_path: &str) -> Arc<str> {
-        if self.name.is_empty() { resource_path.into() } else { format!("{}/{resource_path}", self.name).into() }
+impl Listing {
+    fn note_skipped(&mut self, file: &str, message: &str, help: &str) {
+        self.notes.push(Report::on_file(Code::SkippedInput, file, message, help));
     }
 }
 
-pub fn is_skipped(name: &[u8], is_folder: bool) -> bool {
-    matches!(name.first(), Some(b'.' | b'~')) || (is_folder && name.starts_with(b"_"))
+pub fn is_skipped(name: &str, is_folder: bool) -> bool {
+    name.starts_with(['.', '~']) || (is_folder && name.starts_with('_'))
 }
 
 pub fn scan(input: &Input, excluded: &[PathBuf], reader: &mut Reader) -> Result<Listing> {
@@ -99,9 +99,7 @@ impl Walk<'_, '_> {
         self.reader.enter(folder);
         // Effects that cannot be listed must not pass for deleted ones, whose outputs would go.
         let entries = match folder.read_dir() {
-            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
-                return Ok(());
-            }
+            Err(error) if is_missing(&error) => return Ok(()),
             result => result.with_context(|| format!("cannot list {}", folder.display()))?,
         };
         self.ancestors.push(folder.to_owned());
@@ -110,24 +108,22 @@ impl Walk<'_, '_> {
             let (raw_name, Ok(kind)) = (entry.file_name(), entry.file_type()) else { continue };
             let name = raw_name.to_string_lossy();
             let is_source = SourceKind::of(&name).is_some();
-            if (kind.is_file() && !is_source) || is_skipped(name.as_bytes(), false) {
+            if (kind.is_file() && !is_source) || is_skipped(&name, false) {
                 continue;
             }
             let path = entry.path();
             let is_folder = kind.is_dir() || (kind.is_symlink() && !is_source && !path.is_file());
-            if (!is_folder && !is_source) || is_skipped(name.as_bytes(), is_folder) {
+            if (!is_folder && !is_source) || is_skipped(&name, is_folder) {
                 continue;
             }
             let resource = format!("{prefix}{name}");
             let target = if kind.is_symlink() { self.reader.resolve(&path).ok() } else { Some(path.clone()) };
             if raw_name.to_str().is_none() {
                 let message = "this name is not Unicode, so the engine cannot load it and it is not baked";
-                self.listing.notes.push(Report::on_file(
-                    Code::SkippedInput,
+                self.listing.note_skipped(
                     &self.input.name_of(&resource),
                     message,
-                    "rename it",
-                ));
+                    "rename it");
             } else if !is_folder {
                 self.found.push((resource, path));
             } else if let Some(target) = target.filter(|_| !self.input.is_flat) {
@@ -144,12 +140,10 @@ fn scan_archive(input: &Input) -> Result<Listing> {
     let mut listing = Listing::default();
     if input.name.ends_with(".dat") {
         let message = "Fallout .dat archives are not read, so effects in this one are left to the engine's baker";
-        listing.notes.push(Report::on_file(
-            Code::SkippedInput,
+        listing.note_skipped(
             &input.name,
             message,
-            "keep effects in a folder or a .zip",
-        ));
+            "keep effects in a folder or a .zip");
         return Ok(listing);
     }
     ensure!(input.path.is_file(), "it is not a regular file");
@@ -170,12 +164,10 @@ fn scan_archive(input: &Input) -> Result<Listing> {
         }
         if !is_inner_path(&resource) {
             let message = "this entry's path leaves the archive, so it is not baked";
-            listing.notes.push(Report::on_file(
-                Code::SkippedInput,
+            listing.note_skipped(
                 &name,
                 message,
-                "pack it again with a relative path",
-            ));
+                "pack it again with a relative path");
             continue;
         }
         let content = archive.by_index(index).map_err(io::Error::other).and_then(|entry| read_limited(entry, 0));

@@ -13,7 +13,7 @@ use crate::report::Report;
 use crate::stamp::{self, Stamp};
 
 /// The largest stock effect has 6 KB.
-pub const MAX_SOURCE_BYTES: u64 = 1 << 20;
+const MAX_SOURCE_BYTES: u64 = 1 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::EnumString)]
 #[strum(ascii_case_insensitive)]
@@ -59,10 +59,7 @@ impl SourceFile {
             Ok(metadata) => File::open(&path).and_then(|file| read_limited(file, metadata.len())),
             Err(error) => Err(io::Error::new(error.kind(), error.to_string())),
         };
-        if content
-            .as_ref()
-            .is_err_and(|error| matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory))
-        {
+        if content.as_ref().is_err_and(is_missing) {
             return None;
         }
         Some(SourceFile::new(&path, name, content, metadata.as_ref().ok()))
@@ -97,8 +94,8 @@ impl SourceFile {
         }
     }
 
-    pub fn unsaved(path: &Path, name: Arc<str>, text: Vec<u8>) -> SourceFile {
-        SourceFile { is_unsaved: true, ..SourceFile::new(path, name, Ok(text), None) }
+    pub fn unsaved(path: &Path, name: Arc<str>, text: &[u8]) -> SourceFile {
+        SourceFile { is_unsaved: true, ..SourceFile::new(path, name, Ok(text.to_vec()), None) }
     }
 
     /// Whether it looks like a save in progress: just truncated, or locked by its writer.
@@ -109,6 +106,10 @@ impl SourceFile {
     pub fn is_unreadable(&self) -> bool {
         self.content.as_ref().is_err_and(|report| report.code == Code::UnreadableFile)
     }
+}
+
+pub fn is_missing(error: &io::Error) -> bool {
+    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
 }
 
 /// Reads one byte past the limit at most.
