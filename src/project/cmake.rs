@@ -7,7 +7,7 @@ use fofx_format::Span;
 
 use super::reader::{ConfigFile, Reader};
 
-pub const CACHE_FILE: &str = "CMakeCache.txt";
+const CACHE_FILE: &str = "CMakeCache.txt";
 /// Deep enough for `out/build/<preset>`.
 const MAX_BUILD_DEPTH: usize = 3;
 
@@ -50,45 +50,60 @@ pub fn cached(cache: &str, name: &str) -> Option<Span> {
 
 /// The value that `SetOptionValues(NAME value ...)` or `SetOption(NAME value)` gives. The second sets only what is unset.
 pub fn listed(lists: &str, name: &str) -> Option<Span> {
-    let words = words(lists);
     let mut found = None;
-    for (at, command) in words.windows(2).enumerate().filter(|(_, pair)| pair[1] == "(").map(|(at, pair)| (at, pair[0]))
-    {
-        if command.eq_ignore_ascii_case("SetOptionValues")
-            || (found.is_none() && command.eq_ignore_ascii_case("SetOption"))
+    for command in words(lists).split(|word| *word == ")") {
+        let [function, "(", arguments @ ..] = command else { continue };
+        if function.eq_ignore_ascii_case("SetOptionValues")
+            || (found.is_none() && function.eq_ignore_ascii_case("SetOption"))
         {
-            let arguments = words[at + 2..].split(|word| *word == ")").next()?;
-            found = arguments.chunks_exact(2).rfind(|pair| pair[0] == name).map(|pair| pair[1]).or(found);
+            let pair = arguments.chunks_exact(2).rfind(|pair| unquoted(pair[0]) == name);
+            found = pair.map(|pair| unquoted(pair[1])).or(found);
         }
     }
     Some(Span::of(found?, lists))
 }
 
-/// Command names, parentheses and arguments, without comments or quotes.
+/// Command names, parentheses and arguments, without comments.
 fn words(lists: &str) -> Vec<&str> {
     let mut words = Vec::new();
     let mut rest = lists.trim_start();
-    while let Some(first) = rest.chars().next() {
-        let after = |end: &str| rest.split_once(end).map_or("", |(_, after)| after);
-        let (word, next) = match first {
-            '#' if rest.starts_with("#[[") => (None, after("]]")),
-            '#' => (None, after("\n")),
-            '(' | ')' => (Some(&rest[..1]), &rest[1..]),
-            '"' => {
-                let mut escaped = false;
-                let closing = rest[1..].find(|c| !std::mem::replace(&mut escaped, c == '\\') && c == '"');
-                closing.map_or((None, ""), |at| (Some(&rest[1..=at]), &rest[at + 2..]))
-            }
-            _ => {
-                let (word, next) =
-                    rest.split_at(rest.find(|c: char| c.is_whitespace() || "()#".contains(c)).unwrap_or(rest.len()));
-                (Some(word), next)
-            }
-        };
-        words.extend(word);
-        rest = next.trim_start();
+    while !rest.is_empty() {
+        if let Some(comment) = rest.strip_prefix('#') {
+            rest = &comment[bracket_len(comment).or_else(|| comment.find('\n')).unwrap_or(comment.len())..];
+        } else {
+            let len = if rest.starts_with(['(', ')']) { 1 } else { bracket_len(rest).unwrap_or_else(|| word_len(rest)) };
+            words.push(&rest[..len]);
+            rest = &rest[len..];
+        }
+        rest = rest.trim_start();
     }
     words
+}
+
+/// Of the `[[...]]` that starts `text`. It may have any number of `=` between the brackets, the same at both ends.
+fn bracket_len(text: &str) -> Option<usize> {
+    let level = text.strip_prefix('[')?.bytes().take_while(|byte| *byte == b'=').count();
+    let inside = text[1 + level..].strip_prefix('[')?;
+    let closing = format!("]{}]", "=".repeat(level));
+    Some(inside.find(&closing).map_or(text.len(), |at| at + 2 * closing.len()))
+}
+
+/// Of the word that starts `text`. Any part of it may be in quotes, as in `-DNAME="a b"`.
+fn word_len(text: &str) -> usize {
+    let (mut chars, mut is_quoted) = (text.char_indices(), false);
+    while let Some((at, c)) = chars.next() {
+        match c {
+            '\\' => _ = chars.next(),
+            '"' => is_quoted = !is_quoted,
+            _ if !is_quoted && (c.is_whitespace() || "()#".contains(c)) => return at,
+            _ => {}
+        }
+    }
+    text.len()
+}
+
+fn unquoted(word: &str) -> &str {
+    word.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(word)
 }
 
 /// CMake's constants for true and false.
@@ -110,5 +125,21 @@ mod tests {
                     SetOption(B 1)\nSetOptionValues(\r\n  N \"\" # B 6\r\n  B 7)\nSetOption(C";
         let value = |name| listed(text, name).map(|span| &text[span.range()]);
         assert_eq!([value("A"), value("B"), value("N"), value("C")], [Some("4"), Some("7"), Some(""), None]);
+    }
+
+    #[test]
+    fn no_other_command_hides_the_options_after_it() {
+        for other in [
+            r#"string(REPLACE "\\" "/" DIR ${DIR})"#,
+            r#"add_compile_options(-DNAME="a b ")"#,
+            r#"set(QUOTE \")"#,
+            r#"set(OPEN "(" CLOSE ")")"#,
+            r#"message([=[ ]] " SetOption(A 1) ]=])"#,
+            "#[==[\n]]\nSetOption(A 1)\n]==]",
+            "if((X OR Y) AND Z)",
+        ] {
+            let text = format!("{other}\nSetOption(A 2)\nmessage(\"done\")");
+            assert_eq!(listed(&text, "A").map(|span| &text[span.range()]), Some("2"), "{other}");
+        }
     }
 }
