@@ -71,7 +71,8 @@ fn words(lists: &str) -> Vec<&str> {
         if let Some(comment) = rest.strip_prefix('#') {
             rest = &comment[bracket_len(comment).or_else(|| comment.find('\n')).unwrap_or(comment.len())..];
         } else {
-            let len = if rest.starts_with(['(', ')']) { 1 } else { bracket_len(rest).unwrap_or_else(|| word_len(rest)) };
+            let len =
+                if rest.starts_with(['(', ')']) { 1 } else { bracket_len(rest).unwrap_or_else(|| word_len(rest)) };
             words.push(&rest[..len]);
             rest = &rest[len..];
         }

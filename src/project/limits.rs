@@ -58,7 +58,14 @@ pub fn resolve(
 
 impl Sources<'_> {
     /// A positive multiple of `step`, up to `most`.
-    fn number(&mut self, name: &str, configured: &Option<Spanned<u32>>, default: u32, step: u32, most: u32) -> Result<u32> {
+    fn number(
+        &mut self,
+        name: &str,
+        configured: &Option<Spanned<u32>>,
+        default: u32,
+        step: u32,
+        most: u32,
+    ) -> Result<u32> {
         let multiple = if step > 1 { format!(" that is divisible by {step}") } else { String::new() };
         let expected = format!("a number from {step} to {most}{multiple}");
         let parse = |text: &str| text.parse().ok().filter(|number| (1..=most).contains(number) && number % step == 0);

@@ -120,10 +120,7 @@ impl Walk<'_, '_> {
             let target = if kind.is_symlink() { self.reader.resolve(&path).ok() } else { Some(path.clone()) };
             if raw_name.to_str().is_none() {
                 let message = "this name is not Unicode, so the engine cannot load it and it is not baked";
-                self.listing.note_skipped(
-                    &self.input.name_of(&resource),
-                    message,
-                    "rename it");
+                self.listing.note_skipped(&self.input.name_of(&resource), message, "rename it");
             } else if !is_folder {
                 self.found.push((resource, path));
             } else if let Some(target) = target.filter(|_| !self.input.is_flat) {
@@ -140,10 +137,7 @@ fn scan_archive(input: &Input) -> Result<Listing> {
     let mut listing = Listing::default();
     if input.name.ends_with(".dat") {
         let message = "Fallout .dat archives are not read, so effects in this one are left to the engine's baker";
-        listing.note_skipped(
-            &input.name,
-            message,
-            "keep effects in a folder or a .zip");
+        listing.note_skipped(&input.name, message, "keep effects in a folder or a .zip");
         return Ok(listing);
     }
     ensure!(input.path.is_file(), "it is not a regular file");
@@ -164,10 +158,7 @@ fn scan_archive(input: &Input) -> Result<Listing> {
         }
         if !is_inner_path(&resource) {
             let message = "this entry's path leaves the archive, so it is not baked";
-            listing.note_skipped(
-                &name,
-                message,
-                "pack it again with a relative path");
+            listing.note_skipped(&name, message, "pack it again with a relative path");
             continue;
         }
         let content = archive.by_index(index).map_err(io::Error::other).and_then(|entry| read_limited(entry, 0));

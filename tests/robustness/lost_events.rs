@@ -83,6 +83,34 @@ fn polling_that_finds_nothing_builds_nothing() {
 }
 
 #[test]
+fn polling_follows_saves_and_removes_nothing_while_the_configuration_is_broken() {
+    let project = numbered(2);
+    let faults = Faults::under(&project, "");
+    faults.begin("no-events");
+    faults.start();
+    project.write("fofxd.toml", "flavours = []");
+    project.run(&["bake"]).expect(2);
+    project.remove("E1.fofx");
+    save_and_wait(&project, "E0.fofx", 5);
+    save_and_wait(&project, "New.fofx", 6);
+    assert_eq!(project.status()["effects"]["ok"], 3);
+}
+
+#[test]
+fn a_checkout_that_removes_the_configuration_and_a_source_is_no_reason_to_poll() {
+    let project = numbered(2);
+    project.write("fofxd.toml", "flavors = [\"glsl\"]");
+    project.start();
+    project.remove("E1.fofx");
+    project.remove("fofxd.toml");
+    project.ok(&["bake"]);
+    project.assert_outputs_are_clean();
+    // The daemon waits a second for an event before it takes that to be lost.
+    std::thread::sleep(std::time::Duration::from_millis(1500));
+    assert_eq!(project.status()["polling"], serde_json::Value::Null);
+}
+
+#[test]
 fn a_write_through_a_hard_link_is_found_by_bake() {
     let project = numbered(1);
     std::fs::hard_link(project.path("E0.fofx"), project.path("../twin")).unwrap();

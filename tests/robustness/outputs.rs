@@ -188,3 +188,28 @@ fn damage_to_one_entry_of_the_ledger_orphans_no_other_effects_files() {
     project.ok(&["bake"]);
     assert_eq!(project.outputs().len(), 0);
 }
+
+#[test]
+fn outputs_are_repaired_after_a_move_that_raises_no_plain_event() {
+    for (out, moved) in [(".baked", ".baked"), ("../far/away/out", "../far/away")] {
+        let project = numbered(1);
+        project.write("fofxd.toml", format!("out = '{out}'"));
+        project.start();
+        project.ok(&["bake"]);
+        let clean = files_under(&project.path(out));
+        project.rename(moved, "../old");
+        project.ok(&["bake"]);
+        assert!(clean.len() == 16 && files_under(&project.path(out)) == clean, "{out}");
+    }
+}
+
+#[test]
+fn the_outputs_of_a_hidden_name_in_an_archive_are_repaired() {
+    let project = Project::with([("fofxd.toml", "[[pack]]\nname = 'Core'\narchives = ['Pack.zip']")]);
+    project.write("Pack.zip", zip_of([(".a.fofx".to_owned(), effect(0))]));
+    project.start();
+    project.ok(&["bake"]);
+    project.remove("Baking/Core/.a.fofx-1-info");
+    project.ok(&["bake"]);
+    project.assert_outputs_are_clean();
+}

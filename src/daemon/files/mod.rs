@@ -1,21 +1,19 @@
 //! Keeps the session in step with the disk: from events, by polling, and on demand before a question is answered.
 
+mod outputs;
+
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use rustc_hash::FxHashSet;
-
+use self::outputs::Outputs;
 use crate::platform::HAS_INOTIFY;
+use crate::project::Observer;
 use crate::session::Session;
 use crate::watch::{Change, Dirty, Signal, Watcher};
 
 const MIN_POLL_INTERVAL: Duration = Duration::from_millis(200);
 /// Polling takes at most this share of one core.
 const POLL_DUTY_DIVISOR: u32 = 10;
-/// The engine's baker is taken to be deleting the output folder until it has been quiet for this long.
-const DELETION_QUIET: Duration = Duration::from_millis(500);
-/// Beyond this many, checking every effect costs little more.
-const MAX_SUSPECTS: usize = 1024;
 /// How long the event for a change that we found by ourselves may still be on its way.
 const EVENT_PATIENCE: Duration = Duration::from_secs(1);
 
@@ -26,12 +24,7 @@ pub struct Files {
     next_poll: Instant,
     /// Whether everything that was written before the last barrier began has been signalled.
     has_passed_barrier: bool,
-    /// The output folder and the folders in it that are watched.
-    output_folders: FxHashSet<PathBuf>,
-    has_tried_outputs: bool,
-    /// The effects whose outputs had events since they were last verified. `None` for all.
-    suspects: Option<FxHashSet<String>>,
-    deletions_until: Option<Instant>,
+    outputs: Outputs,
     /// A change that was found without an event, and when it counts as proof that events are lost.
     unannounced: Option<(PathBuf, Instant)>,
     socket: PathBuf,
@@ -53,10 +46,7 @@ impl Files {
             dirty: Dirty::default(),
             next_poll: now,
             has_passed_barrier: false,
-            output_folders: FxHashSet::default(),
-            has_tried_outputs: false,
-            suspects: None,
-            deletions_until: None,
+            outputs: Outputs::default(),
             unannounced: None,
             socket: socket.to_owned(),
             is_state_suspect: false,
@@ -82,7 +72,7 @@ impl Files {
                 self.is_state_suspect |= path == session.project().root || path == self.socket;
                 self.unannounced.take_if(|(changed, _)| changed.starts_with(&path));
                 let is_write = matches!(change, Change::Writing { is_new: false } | Change::Closed | Change::Metadata);
-                self.note_output(&path, change, session, now);
+                self.outputs.note(&path, change, session.project(), now);
                 if session.inventory().is_relevant(&path, is_write) {
                     self.unannounced = None;
                     self.dirty.note(path, change, now);
@@ -91,46 +81,22 @@ impl Files {
         }
     }
 
-    /// Nothing is repaired before a `bake`: the engine's own may be at work.
-    fn note_output(&mut self, path: &Path, change: Change, session: &Session, now: Instant) {
-        let out = &session.project().out;
-        let Ok(inside) = path.strip_prefix(out) else {
-            if out.starts_with(path) && matches!(change, Change::Left | Change::Arrived) {
-                self.forget_outputs();
-            }
-            return;
-        };
-        if path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".")) {
-            return;
-        }
-        if change == Change::Left && session.project().fomain.is_some() {
-            self.deletions_until = Some(now + DELETION_QUIET);
-        }
-        let name = crate::project::display(inside, Path::new(""));
-        match name.to_ascii_lowercase().rfind(".fofx").filter(|at| !name[*at..].contains('/')) {
-            Some(extension) => {
-                self.suspects.iter_mut().for_each(|suspects| _ = suspects.insert(name[..extension].to_owned()));
-                self.suspects.take_if(|suspects| suspects.len() > MAX_SUSPECTS);
-            }
-            None if self.output_folders.contains(path) || (change == Change::Arrived && path.is_dir()) => {
-                self.forget_outputs()
-            }
-            None => {}
-        }
-    }
-
+    /// The next `bake` examines every output.
     pub fn forget_outputs(&mut self) {
-        self.output_folders.clear();
-        (self.suspects, self.has_tried_outputs) = (None, false);
+        self.outputs.forget();
     }
 
-    /// Starts to watch the output folders, unless that has been tried since they last changed.
     pub fn watch_outputs(&mut self, session: &Session) {
-        if HAS_INOTIFY && !self.has_tried_outputs && self.reason_to_poll(session).is_none() {
-            self.output_folders =
-                session.output_folders().into_iter().filter(|it| self.watcher.glance_at(it)).collect();
-            (self.suspects, self.has_tried_outputs) = (None, true);
+        if self.trusts_events(session) {
+            self.outputs.watch(&mut self.watcher, session);
+        } else {
+            self.outputs.forget();
         }
+    }
+
+    /// Whether every change has an event, and all come in one order.
+    fn trusts_events(&self, session: &Session) -> bool {
+        HAS_INOTIFY && self.reason_to_poll(session).is_none()
     }
 
     /// Whether a barrier is under way. Another cannot start before it has passed.
@@ -140,7 +106,7 @@ impl Files {
 
     /// Once [`Files::catch_up`] returns true, the session has seen every write that finished before this call.
     pub fn start_barrier(&mut self, session: &Session, now: Instant) {
-        if !(HAS_INOTIFY && self.reason_to_poll(session).is_none() && self.watcher.send_cookie(now)) {
+        if !(self.trusts_events(session) && self.watcher.send_cookie(now)) {
             self.watcher.probe_if_deaf();
             (self.needs_rescan, self.has_passed_barrier) = (true, true);
         }
@@ -165,12 +131,12 @@ impl Files {
         } else {
             self.refresh(session, &paths);
         }
-        self.deletions_until.take_if(|until| *until <= now);
-        session.hold_writes(self.deletions_until.is_some());
+        self.outputs.deletions_until.take_if(|until| *until <= now);
+        session.hold_writes(self.outputs.deletions_until.is_some());
         has_passed
     }
 
-    fn observe(&mut self, session: &mut Session, read: impl FnOnce(&mut Session, crate::project::Observer)) {
+    fn observe(&mut self, session: &mut Session, read: impl FnOnce(&mut Session, Observer)) {
         let mut has_scanned = false;
         read(session, &mut |folder| {
             has_scanned = true;
@@ -179,7 +145,7 @@ impl Files {
         if has_scanned {
             let socket_folder = self.socket.parent().unwrap_or(&self.socket);
             self.watcher.retain(|it| {
-                session.inventory().has_visited(it) || self.output_folders.contains(it) || it == socket_folder
+                session.inventory().has_visited(it) || self.outputs.is_watching(it) || it == socket_folder
             });
             self.needs_rescan |= self.watcher.take_disturbance();
         }
@@ -190,9 +156,12 @@ impl Files {
         // Metadata also changes in ways that have no event and do not matter, as when a hard link is made.
         let content = |session: &Session| (session.generation(), session.inventory().config_files().clone());
         let (changed, before) = (session.inventory().changed_on_disk(), content(session));
+        // An inventory that is behind differs from the disk although every event came.
+        let was_behind = session.inventory().is_behind();
         self.refresh(session, &changed);
         let is_real = content(session) != before || changed.iter().any(|it| session.inventory().doubts(it));
-        if let Some(path) = changed.into_iter().next().filter(|_| is_real && self.unannounced.is_none()) {
+        if let Some(path) = changed.into_iter().next().filter(|_| is_real && !was_behind && self.unannounced.is_none())
+        {
             self.unannounced = Some((path, Instant::now() + EVENT_PATIENCE));
         }
         self.refresh(session, &session.inventory().unreadable());
@@ -207,12 +176,9 @@ impl Files {
     /// For a `bake`: queues the effects whose outputs someone else has changed.
     pub fn verify_outputs(&mut self, session: &mut Session) {
         self.watch_outputs(session);
-        let is_watched = self.reason_to_poll(session).is_none()
-            && session.output_folders().iter().all(|folder| self.output_folders.contains(folder));
-        self.has_tried_outputs &= is_watched;
-        let suspects = std::mem::replace(&mut self.suspects, is_watched.then(FxHashSet::default));
-        session.verify(suspects.as_ref().filter(|_| is_watched));
-        self.deletions_until = None;
+        let suspects = self.outputs.take_suspects(session);
+        session.verify(suspects.as_ref());
+        self.outputs.deletions_until = None;
         session.hold_writes(false);
     }
 
@@ -225,7 +191,7 @@ impl Files {
             self.dirty.next_due(),
             session.inventory().next_doubt(),
             self.watcher.cookie_deadline(),
-            self.deletions_until,
+            self.outputs.deletions_until,
             self.unannounced.as_ref().map(|(_, deadline)| *deadline),
         ];
         deadlines.into_iter().flatten().min()
