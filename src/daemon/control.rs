@@ -38,7 +38,7 @@ pub enum Reply {
     Progress(Counts),
     Status(Box<Status>),
     Built(Summary),
-    /// The daemon's options do not cover the request, so the caller has to do it itself.
+    /// The daemon's options do not cover the request. The caller does it itself, or asks again if the output folder is busy.
     Declined,
     Why(Result<String, String>),
 }

@@ -4,11 +4,12 @@ use std::time::{Duration, Instant};
 
 use fofx_format::FlavorSet;
 use fofx_proto::server_message::Kind;
+use rustc_hash::FxHashSet;
 
 use super::connection::{ConnectionId, Outbox};
 use super::control::{Reply, Request};
 use super::{Daemon, wire};
-use crate::session::{Mode, Totals};
+use crate::session::{Mode, Summary, Totals};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(1);
@@ -26,8 +27,22 @@ pub struct Question {
 enum Stage {
     New,
     AtBarrier,
-    /// The session knows all that it needs to, and may still be working.
-    Seen,
+    /// The session knows all that it needs to, and may still be working. Holds [`Daemon::flavors_for`] as it was then.
+    Seen(Option<FlavorSet>),
+}
+
+impl Question {
+    fn send(&self, reply: &Reply) {
+        self.outbox.send(Kind::Control(wire::control(reply)));
+    }
+
+    fn is_glance(&self) -> bool {
+        matches!(self.request, Request::Status { wait: false })
+    }
+
+    fn is_bake(&self) -> bool {
+        matches!(self.request, Request::Build { mode: Mode::Bake, .. })
+    }
 }
 
 impl Daemon {
@@ -65,44 +80,56 @@ impl Daemon {
     }
 
     pub(super) fn pass_barrier(&mut self) {
-        let is_new_bake = |it: &Question| it.stage == Stage::AtBarrier && matches!(it.request, Request::Build { .. });
-        let is_glance = |it: &Question| matches!(it.request, Request::Status { wait: false });
-        if self.questions.iter().any(|it| it.stage == Stage::AtBarrier && !is_glance(it)) {
+        if self.questions.iter().any(|it| it.stage == Stage::AtBarrier && !it.is_glance()) {
             self.files.verify_sources(&mut self.session);
         }
-        if self.questions.iter().any(is_new_bake) {
-            self.session.prepare_bake(self.extra_flavors());
-            self.files.verify_outputs(&mut self.session);
+        let (mut has_build, mut has_bake) = (false, false);
+        let mut questions = std::mem::take(&mut self.questions);
+        for question in questions.iter_mut().filter(|it| it.stage == Stage::AtBarrier) {
+            let flavors = self.flavors_for(&question.request);
+            question.stage = Stage::Seen(flavors);
+            has_build |= flavors.is_some();
+            has_bake |= flavors.is_some() && question.is_bake();
         }
-        self.questions.iter_mut().filter(|it| it.stage == Stage::AtBarrier).for_each(|it| it.stage = Stage::Seen);
+        self.questions = questions;
+        if has_build {
+            self.session.prepare_bake(self.extra_flavors());
+        }
+        if has_bake {
+            self.files.verify_outputs(&mut self.session);
+        } else if has_build {
+            // A `check` gives what failed another try, and repairs no outputs.
+            self.session.verify(Some(&FxHashSet::default()));
+        }
     }
 
-    /// The flavors that a request needs, if it is about the daemon's own output folder or about none.
+    /// The flavors that a `bake` or a `check` needs, if the daemon can do it.
     fn flavors_for(&self, request: &Request) -> Option<FlavorSet> {
         let (Request::Build { overrides, mode }, project) = (request, self.session.project()) else { return None };
-        let is_ours = *mode == Mode::Check || *overrides.out.as_ref().unwrap_or(&project.default_out) == project.out;
-        is_ours.then(|| overrides.flavors.unwrap_or(project.default_flavors))
+        let flavors = overrides.flavors.unwrap_or(project.default_flavors);
+        let is_ours = match mode {
+            Mode::Bake => *overrides.out.as_ref().unwrap_or(&project.default_out) == project.out,
+            Mode::Check | Mode::Editor => flavors == project.flavors,
+        };
+        is_ours.then_some(flavors)
     }
 
     /// What the waiting bakes want written beyond the daemon's own flavors.
     fn extra_flavors(&self) -> FlavorSet {
-        let bakes = self.questions.iter().filter(|it| matches!(it.request, Request::Build { mode: Mode::Bake, .. }));
-        let wanted = bakes.filter_map(|question| self.flavors_for(&question.request)).flat_map(FlavorSet::iter);
+        let wanted = self.questions.iter().filter_map(|it| self.flavors_for(&it.request)).flat_map(FlavorSet::iter);
         wanted.filter(|flavor| !self.session.project().flavors.contains(*flavor)).collect()
     }
 
     pub(super) fn answer(&mut self, now: Instant) {
         let is_settled = self.session.is_settled() && self.session.inventory().next_doubt().is_none();
         for mut question in std::mem::take(&mut self.questions) {
-            if question.stage == Stage::Seen
-                && (is_settled || matches!(question.request, Request::Status { wait: false }))
-            {
-                question.outbox.send(Kind::Control(wire::control(&self.reply(&question))));
+            if let Some(reply) = self.reply(&question, is_settled) {
+                question.send(&reply);
                 continue;
             }
             if now > question.last_progress + PROGRESS_INTERVAL {
                 if question.outbox.unsent() == 0 {
-                    question.outbox.send(Kind::Control(wire::control(&Reply::Progress(self.session.counts()))));
+                    question.send(&Reply::Progress(self.session.counts()));
                 }
                 question.last_progress = now;
             }
@@ -113,23 +140,24 @@ impl Daemon {
         }
     }
 
-    fn reply(&self, question: &Question) -> Reply {
-        let session = &self.session;
-        match &question.request {
+    /// `None` while the question has to wait.
+    fn reply(&self, question: &Question, is_settled: bool) -> Option<Reply> {
+        let (Stage::Seen(prepared), session) = (question.stage, &self.session) else { return None };
+        Some(match &question.request {
+            // Also before declining, or the caller would find generated files that are about to be written.
+            _ if !is_settled && !question.is_glance() => return None,
+            // The configuration can change after the barrier, as when its removal was in doubt.
+            Request::Build { .. } if prepared.is_none() || prepared != self.flavors_for(&question.request) => {
+                Reply::Declined
+            }
             Request::Status { .. } => Reply::Status(Box::new(self.status())),
             Request::Why { argument, as_file } => Reply::Why(
                 session.find(argument, as_file).map(|id| session.why(&id)).map_err(|error| error.to_string()),
             ),
-            Request::Build { mode, .. } => match self.flavors_for(&question.request) {
-                Some(flavors) if *mode == Mode::Bake || flavors == session.project().flavors => {
-                    let summary = session.summary();
-                    Reply::Built(crate::session::Summary {
-                        totals: summary.totals.since(question.totals_before),
-                        ..summary
-                    })
-                }
-                _ => Reply::Declined,
-            },
-        }
+            Request::Build { .. } => {
+                let summary = session.summary();
+                Reply::Built(Summary { totals: summary.totals.since(question.totals_before), ..summary })
+            }
+        })
     }
 }

@@ -79,6 +79,15 @@ fn other_options_than_the_daemons_give_the_right_result() {
 }
 
 #[test]
+fn a_bake_writes_the_flavors_that_hold_once_the_configuration_is_removed() {
+    let project = Project::with([("a.fofx", effect(1)), ("fofxd.toml", "flavors = [\"glsl\"]".into())]);
+    project.ok(&["start", "--flavors", "glsl"]);
+    project.remove("fofxd.toml");
+    project.ok(&["bake"]);
+    project.assert_outputs_are_clean();
+}
+
+#[test]
 fn status_tells_a_person_what_happened() {
     let project = Project::with([("a.fofx", effect(1))]);
     project.run(&["status"]).expect(3).says("fofxd start");

@@ -71,8 +71,10 @@ fn a_deleted_output_folder_is_left_alone_until_a_bake() {
     let project = game();
     project.start();
     project.remove("Out");
-    project.status();
-    assert!(!project.path("Out").exists());
+    for command in [&["status", "--wait"][..], &["check"], &["bake", "--out", "Other"]] {
+        project.ok(command);
+        assert!(!project.path("Out").exists(), "{command:?}");
+    }
     project.ok(&["bake"]);
     assert_eq!(baked(&project), ["Core/Effects/A.fofx"]);
 }

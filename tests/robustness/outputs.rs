@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use fofx_proto::{Control, client_message};
+use fofx_proto::client_message;
+use fofx_proto::server_message::Kind;
 
 use crate::harness::{Wire, examples, numbered, zip_of};
 use crate::support::{Project, effect, files_under};
@@ -143,9 +144,7 @@ fn no_message_leads_outside() {
     project.start();
     let before = others(&project);
     let request = serde_json::json!({ "Build": { "overrides": { "out": project.path("../victim") }, "mode": "Bake" } });
-    let mut wire = Wire::connect(&project);
-    wire.send(client_message::Kind::Control(Control { build: fofxd::BUILD.into(), json: request.to_string() }));
-    while !format!("{:?}", wire.next()).contains("Declined") {}
+    assert_eq!(Wire::connect(&project).ask(&request), "\"Declined\"");
 
     let mut subscription = crate::harness::subscription(fofx_proto::PROTOCOL);
     if let client_message::Kind::Subscribe(it) = &mut subscription {
@@ -153,7 +152,7 @@ fn no_message_leads_outside() {
     }
     let mut wire = Wire::connect(&project);
     wire.send(subscription);
-    while !format!("{:?}", wire.next()).starts_with("Synced") {}
+    while !matches!(wire.next(), Kind::Synced(_)) {}
     project.status();
     assert!(others(&project) == before);
 }

@@ -13,12 +13,13 @@ pub mod process;
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::Path;
+use std::time::Instant;
 
 use fofx_proto::server_message::Kind;
-use fofx_proto::{ClientMessage, ServerMessage, Subscribe, address, client_message, frame};
+use fofx_proto::{ClientMessage, Control, ServerMessage, Subscribe, address, client_message, frame};
 use interprocess::local_socket::Stream;
 
-use crate::support::{Project, VERTEX, effect, files_under, wait_for};
+use crate::support::{PATIENCE, Project, VERTEX, effect, files_under, wait_for};
 
 /// A project of `count` different effects, `E0.fofx` and on.
 pub fn numbered(count: u32) -> Project {
@@ -89,7 +90,7 @@ impl Wire {
     pub fn connect(project: &Project) -> Wire {
         let stream = address::connect(&project.root).unwrap();
         #[cfg(unix)]
-        interprocess::local_socket::traits::Stream::set_recv_timeout(&stream, Some(crate::support::PATIENCE)).unwrap();
+        interprocess::local_socket::traits::Stream::set_recv_timeout(&stream, Some(PATIENCE)).unwrap();
         Wire(stream)
     }
 
@@ -108,6 +109,19 @@ impl Wire {
     #[track_caller]
     pub fn next(&mut self) -> Kind {
         frame::read::<ServerMessage>(&mut self.0, frame::MAX_SERVER_MESSAGE).unwrap().kind.unwrap()
+    }
+
+    /// The daemon's final reply to a command's request, as JSON.
+    #[track_caller]
+    pub fn ask(&mut self, request: &serde_json::Value) -> String {
+        self.send(client_message::Kind::Control(Control { build: fofxd::BUILD.into(), json: request.to_string() }));
+        let started = Instant::now();
+        loop {
+            match self.next() {
+                Kind::Control(reply) if !reply.json.contains("Progress") => return reply.json,
+                other => assert!(started.elapsed() < PATIENCE, "no reply, but {other:?}"),
+            }
+        }
     }
 
     /// Reads until the effect with this source text arrives, and returns what came before it.
