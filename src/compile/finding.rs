@@ -110,6 +110,12 @@ fn declaration<'a, 'file>(all: &'a [&'file str], name: &str) -> Option<&'a [&'fi
     }
 }
 
+/// False if the statement declares a list of names, or if it began before its `layout`.
+fn is_one_whole_uniform(statement: &[&str]) -> bool {
+    let mut declarators = statement.iter().rev().take_while(|token| !matches!(**token, ")" | "}"));
+    statement.contains(&"uniform") && !declarators.any(|token| *token == ",")
+}
+
 impl Repair {
     fn edit(&self, statement: &[&str], all: &[&str], stage: &StageText, file: &str) -> Option<Fix> {
         let span = |token: &str| Span::of(token, file);
@@ -125,9 +131,33 @@ impl Repair {
                 let mentions =
                     |tokens: &[&str]| tokens.iter().filter(|token| names.iter().any(|name| name == *token)).count();
                 // Another stage may need what stands in [ShaderCommon], and a function that nothing calls may name it.
-                (stage.is_own(whole) && mentions(all) == mentions(statement))
+                (stage.is_own(whole) && is_one_whole_uniform(statement) && mentions(all) == mentions(statement))
                     .then(|| Fix { span: whole, replacement: String::new() })
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use fofx_format::{Effect, Limits, StageKind};
+
+    use super::*;
+
+    #[test]
+    fn a_removal_is_offered_only_where_it_leaves_sound_code() {
+        for (declaration, is_offered) in [
+            ("layout(set = 1, binding = 0) uniform sampler2D Unused;", true),
+            ("layout(binding = 0) uniform Unused { vec4 A, B; };", true),
+            ("layout(binding = 0) uniform sampler2D MainTex, Unused;", false),
+            ("uniform layout(binding = 0) sampler2D Unused;", false),
+        ] {
+            let file = format!("[Effect]\n[VertexShader]\nx\n[FragmentShader]\n{declaration}\n");
+            let effect = Effect::parse(&file, &Limits::default());
+            let finding = Finding::at_declaration(Code::UnusedResource, "Unused", "")
+                .repair(Repair::Remove(vec!["Unused".to_owned()]));
+            let fix = finding.locate(effect.passes[0].stage(StageKind::Fragment).unwrap(), &file).fix;
+            assert_eq!(fix.map(|fix| &file[fix.span.range()]), is_offered.then_some(declaration));
         }
     }
 }

@@ -159,6 +159,16 @@ fn all_of_a_files_faults_come_together_and_one_in_shader_common_once() {
     assert_eq!(subjects, ["Les", "InCommon", "InVertex", "AlsoInVertex", "InPassTwo", "[Fragment Shader]"]);
 }
 
+/// The pairs of a large file's resources would not fit in memory.
+#[test]
+fn unsupported_resources_are_not_compared_between_the_stages() {
+    let arrays: String =
+        (0..10).map(|n| format!("layout(set = 1, binding = 1) uniform sampler2D T{n}[1];\n")).collect();
+    let text = effect(1).replace("[VertexShader]", &format!("[ShaderCommon]\n{arrays}[VertexShader]"));
+    let codes: Vec<_> = Project::with([("a.fofx", text)]).diagnostics().iter().map(|it| it["code"].clone()).collect();
+    assert_eq!(codes, ["unsupported-resource"; 10]);
+}
+
 #[test]
 fn the_manual_lists_every_code_under_its_severity() {
     let manual = include_str!("../../docs/diagnostics.md");

@@ -1,6 +1,7 @@
 //! The two stages of a pass against each other.
 
 use fofx_format::Code;
+use rustc_hash::FxHashSet;
 
 use super::{Renderer, Target};
 use crate::compile::Finding;
@@ -69,8 +70,11 @@ fn declaration(variable: &Variable, direction: &str) -> String {
     format!("layout(location = {}) {qualifiers}{direction} {} {};", variable.location, variable.ty, variable.name)
 }
 
+/// The engine's limits keep the pairs few. They do not count unsupported resources, which are errors already.
 pub fn resources(vertex: &Reflection, fragment: &Reflection, target: &Target) -> Vec<Finding> {
-    let pairs = fragment.resources.iter().flat_map(|ours| vertex.resources.iter().map(move |theirs| (ours, theirs)));
+    let in_vertex: Vec<&Resource> = vertex.samplers().chain(vertex.blocks()).collect();
+    let in_fragment = fragment.samplers().chain(fragment.blocks());
+    let pairs = in_fragment.flat_map(|ours| in_vertex.iter().map(move |theirs| (ours, *theirs)));
     let compare = |(ours, theirs): (&Resource, &Resource)| match ours.name == theirs.name {
         true => same_resource(ours, theirs),
         false => shared_member(ours, theirs).or_else(|| shared_binding(ours, theirs, target)),
@@ -106,16 +110,15 @@ fn same_resource(ours: &Resource, theirs: &Resource) -> Option<Finding> {
 
 /// The members of blocks without an instance name share one namespace across the program.
 fn shared_member(ours: &Resource, theirs: &Resource) -> Option<Finding> {
-    fn global_names(resource: &Resource) -> Vec<&String> {
-        match &resource.kind {
-            ResourceKind::Block { instance, members, .. } if instance.is_empty() => {
-                members.iter().map(|it| &it.name).collect()
-            }
-            _ => Vec::new(),
-        }
+    fn global_names(resource: &Resource) -> impl Iterator<Item = &String> {
+        let members = match &resource.kind {
+            ResourceKind::Block { instance, members, .. } if instance.is_empty() => &members[..],
+            _ => &[],
+        };
+        members.iter().map(|member| &member.name)
     }
-    let their_names = global_names(theirs);
-    let name = global_names(ours).into_iter().find(|name| their_names.contains(name))?;
+    let their_names: FxHashSet<&String> = global_names(theirs).collect();
+    let name = global_names(ours).find(|name| their_names.contains(name))?;
     let message =
         format!("`{name}` is a member of `{}` here, and of `{}` in the vertex shader", ours.name, theirs.name);
     Some(Finding::at_declaration(Code::ResourceMismatch, &ours.name, message).help("rename one of the two members"))

@@ -50,8 +50,10 @@ impl Target {
     fn on(&self, affected: &[Renderer], finding: Finding) -> Option<Finding> {
         let shipped: Vec<String> =
             affected.iter().filter(|it| self.renderers.contains(it)).map(Renderer::to_string).collect();
-        let (names, them) =
-            (crate::words::list(&shipped), if shipped.len().checked_sub(1)? == 0 { "it" } else { "them" });
+        if shipped.is_empty() {
+            return None;
+        }
+        let (names, them) = (crate::words::list(&shipped), if shipped.len() == 1 { "it" } else { "them" });
         let opt_out = format!("if the game does not ship {names}, leave {them} out of `renderers` in fofxd.toml");
         let help = finding.help.iter().cloned().chain([opt_out]).collect::<Vec<_>>().join("\n");
         Some(Finding { message: format!("on {names}, {}", finding.message), help: Some(help), ..finding })

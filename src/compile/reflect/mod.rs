@@ -157,9 +157,6 @@ impl Module {
                 _ => self.reflection.resources.push(self.resource(&global)),
             }
         }
-        if self.decorations.keys().any(|(_, decoration)| *decoration == Decoration::NoContraction) {
-            self.reflection.builtins.insert("precise".to_owned());
-        }
         if self.types.values().any(|info| info.ty.lengths.len() > 1) {
             self.reflection.builtins.insert(ARRAY_OF_ARRAYS.to_owned());
         }
