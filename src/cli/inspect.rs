@@ -43,6 +43,9 @@ pub fn run(effect: &EffectArg, flavor: Option<Flavor>, pass: Option<u32>, stage:
         write!(anstream::stdout(), "{}", overview(&run.session, &id, &bundle, pass))?;
         return Ok(Exit::Fine);
     };
+    if !run.session.suits(&id, FlavorSet::default().with(flavor)) {
+        bail!("{} is for fofxd's own runtime, so its only flavor is `{}`", id.resource, Flavor::Wgsl);
+    }
     let is_chosen = |output: &Output| match *output {
         Output::Stage { pass: its_pass, stage: its_stage, .. } => {
             pass.is_none_or(|it| it == its_pass) && stage.is_none_or(|it| it == its_stage)

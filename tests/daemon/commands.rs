@@ -149,6 +149,9 @@ fn inspect_shows_state_bindings_and_any_flavor() {
     project.ok(&["bake"]);
     assert_eq!(hlsl, project.text("Baking/fx/a.fofx-1-frag-hlsl"));
     project.run(&["inspect", "fx/a.fofx", "--pass", "2"]).expect(2).says("no pass 2");
+    project.write("R.fopost", "[Stack]\nTarget = Runtime");
+    project.run(&["inspect", "R.fopost", "--flavor", "hlsl"]).expect(2).says("its only flavor is `wgsl`");
+    project.ok(&["inspect", "R.fopost", "--flavor", "wgsl"]).says("@fragment");
 }
 
 #[test]
