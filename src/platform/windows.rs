@@ -1,7 +1,8 @@
 #![allow(unsafe_code)]
 
 use std::fs::Metadata;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io;
+use std::os::windows::fs::FileExt;
 use std::os::windows::io::{AsRawHandle, HandleOrNull, IntoRawHandle, OwnedHandle};
 use std::os::windows::process::CommandExt;
 use std::path::Path;
@@ -105,6 +106,7 @@ pub fn is_sharing_violation(error: &io::Error) -> bool {
     error.raw_os_error().is_some_and(|code| [ERROR_SHARING_VIOLATION, ERROR_ACCESS_DENIED].contains(&(code as u32)))
 }
 
-pub fn read_at(mut file: &std::fs::File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
-    file.seek(SeekFrom::Start(offset)).and_then(|_| file.read_exact(buffer))
+pub fn read_at(file: &std::fs::File, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+    // A read from a disk is short only at the end of the file.
+    if file.seek_read(buffer, offset)? == buffer.len() { Ok(()) } else { Err(io::ErrorKind::UnexpectedEof.into()) }
 }
