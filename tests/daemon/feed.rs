@@ -11,6 +11,8 @@ fn names(line: &Value) -> Vec<&str> {
 
 fn subscribe(project: &Project, protocol: u32, flavor: &str) -> impl FnMut() -> Received + use<> {
     let mut stream = address::connect(&project.root).unwrap();
+    #[cfg(unix)]
+    interprocess::local_socket::traits::Stream::set_recv_timeout(&stream, Some(PATIENCE)).unwrap();
     let request = Subscribe { protocol, name: "test".into(), flavors: vec![flavor.into()], held: Default::default() };
     frame::write(&mut stream, &ClientMessage::from(Sent::Subscribe(request))).unwrap();
     move || frame::read::<ServerMessage>(&mut stream, frame::MAX_SERVER_MESSAGE).unwrap().kind.unwrap()

@@ -11,9 +11,12 @@ use crate::support::{Project, effect, files_under, wait_for};
 
 /// The worker that has been at work the longest, once that is clearly more than an ordinary stage takes.
 fn busy_worker(parent: Process) -> Process {
-    let find = || parent.children().into_iter().find(|worker| worker.cpu_ticks() > 30);
-    wait_for("a worker to be busy", || find().is_some());
-    find().unwrap()
+    let mut found = None;
+    wait_for("a worker to be busy", || {
+        found = parent.children().into_iter().find(|worker| worker.cpu_ticks() > 30);
+        found.is_some()
+    });
+    found.unwrap()
 }
 
 #[test]
@@ -55,7 +58,7 @@ fn a_worker_that_is_killed_from_outside_fails_no_effect() {
     let daemon = Process::daemon_of(&project);
     for gain in 10..14 {
         for worker in daemon.children() {
-            worker.signal(Signal::KILL);
+            worker.kill_if_there();
             worker.wait_until_gone();
         }
         project.write("E0.fofx", effect(gain));

@@ -3,6 +3,7 @@
 use std::fs;
 use std::process::{Child, Command, Stdio};
 
+use rustix::io::Errno;
 use rustix::process::{Pid, Signal, kill_process};
 
 use crate::support::{Project, wait_for};
@@ -22,6 +23,12 @@ impl Process {
 
     pub fn signal(self, signal: Signal) {
         kill_process(Pid::from_raw(self.0).unwrap(), signal).unwrap();
+    }
+
+    /// For one that its parent may have reaped since it was listed.
+    pub fn kill_if_there(self) {
+        let result = kill_process(Pid::from_raw(self.0).unwrap(), Signal::KILL);
+        assert!(matches!(result, Ok(()) | Err(Errno::SRCH)), "{result:?}");
     }
 
     /// A field of `stat`, numbered as in proc(5).
