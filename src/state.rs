@@ -65,6 +65,11 @@ pub fn try_lock(path: &Path) -> io::Result<Option<File>> {
     }
 }
 
+/// Whether someone holds what [`try_lock`] takes. It creates nothing, and two who ask at once do not see each other.
+pub fn is_locked(path: &Path) -> bool {
+    File::open(path).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+}
+
 /// Makes one folder. Unlike `create_dir_all`, it cannot bring a deleted project back.
 pub fn ensure_folder(path: &Path) -> io::Result<()> {
     std::fs::create_dir(path).or_else(|error| if path.is_dir() { Ok(()) } else { Err(error) })

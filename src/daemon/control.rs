@@ -18,7 +18,7 @@ use super::status::Status;
 use super::wire;
 use crate::project::Overrides;
 use crate::session::{Counts, Mode, Summary};
-use crate::state::{StateFolder, try_lock};
+use crate::state::{self, StateFolder};
 
 /// A daemon that works on a question says so every second.
 const SILENCE_TIMEOUT: Duration = Duration::from_secs(20);
@@ -101,7 +101,7 @@ pub fn stop(root: &Path) -> Result<bool> {
     let (mut was_running, mut asked) = (false, None);
     loop {
         // One that is still starting has the lock and no socket yet. One whose state folder was just deleted has neither.
-        let is_locked = lock.exists() && try_lock(&lock)?.is_none();
+        let is_locked = state::is_locked(&lock);
         let is_there = is_locked || (started.elapsed() < HOMELESS_PATIENCE && super::home::is_announced(root));
         if !is_there {
             return Ok(was_running);

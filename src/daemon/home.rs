@@ -15,6 +15,7 @@ use crate::state::{StateFolder, try_lock};
 /// A daemon that is stopping, or a command that looks for one, has the lock for a moment.
 const LOCK_PATIENCE: Duration = Duration::from_secs(5);
 const LOCK_RETRY: Duration = Duration::from_millis(5);
+const ANNOUNCE_TRIES: u32 = 10;
 
 #[derive(Debug, thiserror::Error)]
 #[error("a daemon is already running for this project")]
@@ -30,9 +31,14 @@ pub struct Home {
 /// to make a new one. It is a lock on the project's folder, where the system has those.
 pub fn announce(root: &Path) -> Option<File> {
     let folder = File::open(root).ok()?;
-    // A command that looks for a daemon has the lock for a moment.
-    let has_lock = |_| folder.try_lock_shared().inspect_err(|_| std::thread::sleep(LOCK_RETRY)).is_ok();
-    (0..10).any(has_lock).then_some(folder)
+    for _ in 0..ANNOUNCE_TRIES {
+        if folder.try_lock_shared().is_ok() {
+            return Some(folder);
+        }
+        // A command that looks for a daemon has the lock for a moment.
+        std::thread::sleep(LOCK_RETRY);
+    }
+    None
 }
 
 pub fn is_announced(root: &Path) -> bool {

@@ -120,7 +120,9 @@ impl Watcher {
 
     /// Sends a cookie that nobody waits for. If it comes back, events have returned.
     pub fn probe_if_deaf(&self) {
-        let _ = self.is_deaf && self.touch_cookie(0);
+        if self.is_deaf {
+            self.touch_cookie(0);
+        }
     }
 
     fn touch_cookie(&self, number: u64) -> bool {
