@@ -9,7 +9,7 @@ use fofx_client::{Client, Event, Options};
 use fofx_preview::{Family, Follower, Preview, Settings};
 use fofx_runtime::*;
 
-use crate::support::{BETWEEN_SAVES, PATIENCE, Project};
+use crate::support::{BETWEEN_SAVES, PATIENCE, Project, Samples, sprite_vertex};
 
 const SAVES: usize = 60;
 const SPRITES: usize = 10_000;
@@ -29,16 +29,11 @@ fn main() -> Result<()> {
 }
 
 fn effect(gain: f32) -> String {
+    let vertex = sprite_vertex("", "");
     format!(
         "[Effect]
 [VertexShader]
-layout(set = 0, binding = 0, std140) uniform ProjBuf {{ mat4 ProjMatrix; }};
-layout(location = 0) in vec3 InPosition;
-layout(location = 1) in vec4 InColor;
-layout(location = 2) in vec2 InUv;
-layout(location = 0) out vec4 Color;
-layout(location = 1) out vec2 Uv;
-void main() {{ gl_Position = ProjMatrix * vec4(InPosition, 1.0); Color = InColor; Uv = InUv; }}
+{vertex}
 [FragmentShader]
 layout(set = 1, binding = 0) uniform sampler2D MainTex;
 layout(set = 0, binding = 1, std140) uniform SpriteBorderBuf {{ vec4 SpriteBorder; }};
@@ -57,12 +52,6 @@ void main() {{
 fn timed<T>(work: impl FnOnce() -> Result<T>) -> Result<(Duration, T)> {
     let start = Instant::now();
     work().map(|value| (start.elapsed(), value))
-}
-
-fn summary(times: impl Iterator<Item = Duration>) -> (Duration, Duration) {
-    let mut times: Vec<_> = times.collect();
-    times.sort();
-    (times[times.len() / 2], times[times.len() - 1])
 }
 
 fn saves(gpu: &Gpu, project: &Project) -> Result<()> {
@@ -106,7 +95,8 @@ fn saves(gpu: &Gpu, project: &Project) -> Result<()> {
         "save to finished frame",
     ];
     for (column, label) in labels.into_iter().enumerate() {
-        let (median, slowest) = summary(rows.iter().map(|row| row[column]));
+        let times: Samples = rows.iter().map(|row| row[column]).collect();
+        let (median, slowest) = (times.median(), times.percentile(100));
         let frames = median.div_duration_f64(FRAME_AT_60_HZ);
         println!("  {label:<40}{median:>10.2?} ({slowest:.2?}), {frames:.2} of a 60 Hz frame");
     }
@@ -146,7 +136,8 @@ fn draws(gpu: &Gpu) -> Result<()> {
             Ok([record, submit].map(|time| time / SPRITES as u32))
         };
         let frames = (0..21).map(|_| frame()).collect::<Result<Vec<_>>>()?;
-        let [record, submit] = [0, 1].map(|column| summary(frames.iter().map(|frame| frame[column])).0);
+        let [record, submit] =
+            [0, 1].map(|column| Samples::from_iter(frames.iter().map(|frame| frame[column])).median());
         println!("  {label:<40}{record:>10.0?} to record, {submit:.0?} to submit");
     }
     Ok(())

@@ -7,9 +7,10 @@ use std::process::Command;
 use fofx_proto::server_message::Kind as Reply;
 use fofx_proto::{Effect, Limits, PROTOCOL, Parameter, ServerMessage, frame};
 
+use crate::cmake::cmake_build;
 use crate::game::*;
 use crate::mock::{Mock, hello};
-use crate::programs::{Program, cmake_build};
+use crate::programs::Program;
 use crate::support::Project;
 
 #[test]

@@ -8,14 +8,15 @@ use std::process::Command;
 use serde_json::{Value, json};
 use tungstenite::WebSocket;
 
+use crate::cmake::cmake_build;
 use crate::game::*;
-use crate::programs::{Program, cmake_build};
+use crate::programs::{Display, Program, chromium};
 use crate::support::{Project, wait_for};
 
 type Color = [u8; 3];
 
 /// Inside the drawing of both examples.
-const SPOT: (u32, u32) = (200, 150);
+const SPOT: [usize; 2] = [200, 150];
 
 fn example(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("examples").join(name)
@@ -49,17 +50,12 @@ fn watch_saves(project: &Project, path: &str, screen: &mut impl Screen) {
 
 struct Desktop {
     viewer: Program,
-    /// Xvfb keeps its screen in this file, in the XWD format.
-    framebuffer: PathBuf,
+    display: Display,
 }
 
 impl Screen for Desktop {
     fn pixel(&mut self) -> Color {
-        let image = std::fs::read(&self.framebuffer).unwrap();
-        let header = |index: usize| u32::from_be_bytes(image[4 * index..][..4].try_into().unwrap());
-        let (header_size, bytes_per_line, palette_size) = (header(0), header(12), header(19));
-        let at = (header_size + 12 * palette_size + SPOT.1 * bytes_per_line + SPOT.0 * 4) as usize;
-        [image[at + 2], image[at + 1], image[at]]
+        self.display.pixel(SPOT)
     }
 
     fn wait_for_message(&mut self, text: &str) {
@@ -71,14 +67,12 @@ impl Screen for Desktop {
 fn the_opengl_example_shows_a_save_and_survives_a_broken_one() {
     let (build, path) = (cmake_build("examples/opengl"), "Effects/Rings.fofx");
     let project = Project::with([(path, std::fs::read(example("opengl").join(path)).unwrap())]);
-    let options = ["-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "640x480x24", "-fbdir"];
-    let xvfb = Program::start(Command::new("Xvfb").args(options).arg(build.path()));
-    let display = format!(":{}", xvfb.line_where(|line| line.parse::<u32>().is_ok()));
+    let display = Display::start([640, 480]);
     let mut viewer = Command::new(build.path().join("viewer"));
-    viewer.arg(&project.root).arg(path).env("DISPLAY", display).env_remove("WAYLAND_DISPLAY");
+    viewer.arg(&project.root).arg(path).env("DISPLAY", &display.name).env_remove("WAYLAND_DISPLAY");
     let viewer = Program::start(&mut viewer);
     project.start();
-    watch_saves(&project, path, &mut Desktop { viewer, framebuffer: build.path().join("Xvfb_screen0") });
+    watch_saves(&project, path, &mut Desktop { viewer, display });
 }
 
 /// One tab of headless Chromium, driven through the DevTools protocol.
@@ -90,17 +84,8 @@ struct Browser {
 
 impl Browser {
     fn open(url: &str, profile: &Path) -> Browser {
-        let mut command = Command::new("chromium");
-        command.args([
-            "--headless",
-            "--remote-debugging-port=0",
-            "--use-angle=swiftshader",
-            "--enable-unsafe-swiftshader",
-        ]);
-        command.args(["--no-first-run", "--disable-background-networking", "--disable-component-update"]);
-        command.args(["--disable-sync", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]);
-        command.args(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
-        let chromium = Program::start(command.arg(format!("--user-data-dir={}", profile.display())).arg("about:blank"));
+        let options = ["--remote-debugging-port=0", "--use-angle=swiftshader", "--enable-unsafe-swiftshader"];
+        let chromium = Program::start(chromium(profile).args(options).arg("about:blank"));
         let line = chromium.line_where(|line| line.starts_with("DevTools listening on"));
         let endpoint = line.rsplit(' ').next().unwrap();
         let stream = TcpStream::connect(endpoint.split('/').nth(2).unwrap()).unwrap();
@@ -135,7 +120,7 @@ impl Screen for Browser {
     fn pixel(&mut self) -> Color {
         let shot = self.call("Page.captureScreenshot", json!({ "optimizeForSpeed": true }));
         let png = data_encoding::BASE64.decode(shot["data"].as_str().unwrap().as_bytes()).unwrap();
-        image::load_from_memory(&png).unwrap().into_rgb8().get_pixel(SPOT.0, SPOT.1).0
+        image::load_from_memory(&png).unwrap().into_rgb8().get_pixel(SPOT[0] as u32, SPOT[1] as u32).0
     }
 
     fn wait_for_message(&mut self, text: &str) {

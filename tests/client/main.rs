@@ -6,11 +6,14 @@ mod support;
 #[cfg(target_os = "linux")]
 mod c_api;
 #[cfg(target_os = "linux")]
+mod cmake;
+#[cfg(target_os = "linux")]
 mod examples;
 mod game;
 mod library;
 #[cfg(unix)]
 mod mock;
 #[cfg(target_os = "linux")]
+#[path = "../support/programs.rs"]
 mod programs;
 mod websocket;

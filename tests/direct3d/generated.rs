@@ -7,7 +7,7 @@ use crate::effect;
 pub fn branchy(seed: u64) -> String {
     let mut random = Rng::with_seed(seed);
     let mut budget = random.usize(8..28);
-    let mut body = "vec4 a = Color, b = vec4(TexCoord, Flags), c = ScriptValue[0];\n".to_owned();
+    let mut body = "vec4 a = Color, b = vec4(Uv, Flags), c = ScriptValue[0];\n".to_owned();
     while budget > 0 {
         body += &statement(&mut random, &mut budget, 0);
     }
@@ -23,7 +23,7 @@ fn statement(random: &mut Rng, budget: &mut usize, depth: u32) -> String {
     match choice {
         0 | 1 => format!("if ({} < {}) {{\n{}}}\n", operand(random, 1), operand(random, 1), arm(random)),
         2 | 3 => format!("if ({} > 0.4) {{\n{}}} else {{\n{}}}\n", operand(random, 1), arm(random), arm(random)),
-        4 if depth > 0 => format!("if (fract(TexCoord.x * {}.0) < 0.1) discard;\n", random.u32(2..9)),
+        4 if depth > 0 => format!("if (fract(Uv.x * {}.0) < 0.1) discard;\n", random.u32(2..9)),
         _ => {
             let mut components = *b"xyzw";
             random.shuffle(&mut components);
@@ -45,9 +45,8 @@ fn statement(random: &mut Rng, budget: &mut usize, depth: u32) -> String {
 }
 
 fn operand(random: &mut Rng, width: usize) -> String {
-    let name =
-        pick(random, &["a", "b", "c", "a", "b", "Color", "ScriptValue[2]", "ScriptValue[3]", "TexCoord", "Flags"]);
-    let components: &[&str] = if matches!(name, "TexCoord" | "Flags") { &["x", "y"] } else { &["x", "y", "z", "w"] };
+    let name = pick(random, &["a", "b", "c", "a", "b", "Color", "ScriptValue[2]", "ScriptValue[3]", "Uv", "Flags"]);
+    let components: &[&str] = if matches!(name, "Uv" | "Flags") { &["x", "y"] } else { &["x", "y", "z", "w"] };
     format!("{name}.{}", (0..width).map(|_| pick(random, components)).collect::<String>())
 }
 

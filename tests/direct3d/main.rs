@@ -36,31 +36,22 @@ fn pass(project: &Project, name: &str) -> Pass {
 
 /// An effect whose fragment stage has these declarations and this body, beside a texture, script values and three varyings.
 fn effect(declarations: &str, body: &str) -> String {
+    let flags = "layout(location = 3) in vec2 InFlags;\nlayout(location = 2) out vec2 Flags;\n";
+    let vertex = support::sprite_vertex(flags, "\nFlags = InFlags;\n");
     format!(
         "[Effect]
 [VertexShader]
-layout(set = 0, binding = 0, std140) uniform ProjBuf {{ mat4 ProjMatrix; }};
-layout(location = 0) in vec3 InPosition;
-layout(location = 1) in vec4 InColor;
-layout(location = 2) in vec2 InTexCoord;
-layout(location = 3) in vec2 InFlags;
-layout(location = 0) out vec4 Color;
-layout(location = 1) out vec2 TexCoord;
-layout(location = 2) out vec2 Flags;
-void main() {{
-gl_Position = ProjMatrix * vec4(InPosition, 1.0);
-Color = InColor; TexCoord = InTexCoord; Flags = InFlags;
-}}
+{vertex}
 [FragmentShader]
 layout(set = 0, binding = 1, std140) uniform ScriptValueBuf {{ vec4 ScriptValue[MAX_SCRIPT_VALUES / 4]; }};
 layout(set = 1, binding = 0) uniform sampler2D MainTex;
 layout(location = 0) in vec4 Color;
-layout(location = 1) in vec2 TexCoord;
+layout(location = 1) in vec2 Uv;
 layout(location = 2) in vec2 Flags;
 layout(location = 0) out vec4 FragColor;
 {declarations}
 void main() {{
-FragColor = texture(MainTex, TexCoord) * ScriptValue[1];
+FragColor = texture(MainTex, Uv) * ScriptValue[1];
 {body}
 }}
 "

@@ -9,6 +9,9 @@ mod loading;
 #[cfg(target_os = "linux")]
 mod opengl;
 mod png;
+#[cfg(target_os = "linux")]
+#[path = "../support/programs.rs"]
+mod programs;
 mod rig;
 mod script;
 #[path = "../support/mod.rs"]

@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 use fofx_format::engine::{Block, sampler_declaration};
 use fofx_runtime::*;
 
-pub use crate::support::{Project, Run, conformance, files_under, wait_for};
+use crate::support::sprite_vertex;
+pub use crate::support::{PATIENCE, Project, Run, conformance, files_under, wait_for};
 
 pub static GPU: LazyLock<Gpu> = LazyLock::new(|| Gpu::headless().unwrap_or_else(|error| panic!("{error}")));
 
@@ -22,15 +23,10 @@ pub fn effect(keys: &str, inputs: &[&str], expression: &str) -> String {
         None => sampler_declaration(name, binding) + "\n",
     };
     let declarations: String = (1..).zip(inputs).map(declare).collect();
+    let vertex = sprite_vertex("", "");
     format!(
         "[Effect]\n{keys}\n[VertexShader]
-layout(set = 0, binding = 0, std140) uniform ProjBuf {{ mat4 ProjMatrix; }};
-layout(location = 0) in vec3 InPosition;
-layout(location = 1) in vec4 InColor;
-layout(location = 2) in vec2 InUv;
-layout(location = 0) out vec4 Color;
-layout(location = 1) out vec2 Uv;
-void main() {{ gl_Position = ProjMatrix * vec4(InPosition, 1.0); Color = InColor; Uv = InUv; }}
+{vertex}
 [FragmentShader]
 {declarations}layout(location = 0) in vec4 Color;
 layout(location = 1) in vec2 Uv;

@@ -1,8 +1,6 @@
 //! The `wgsl` flavor against the `glsl` flavor on Mesa, and against Chromium's compiler.
 
 use std::fs;
-use std::io::{BufRead, BufReader};
-use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use fofx_format::{Flavor, Output, StageKind};
@@ -11,6 +9,7 @@ use fofx_preview::{Preview, Settings};
 use fofx_runtime::*;
 
 use crate::opengl::OpenGl;
+use crate::programs::{Program, chromium};
 use crate::rig::*;
 
 const TIME: f32 = 1.25;
@@ -92,7 +91,7 @@ fn hard_cases() -> (Project, Vec<String>) {
 }
 
 /// What the daemon would send for a baked effect.
-pub fn message(folders: &Folders, path: &str) -> fofx_client::Effect {
+fn message(folders: &Folders, path: &str) -> fofx_client::Effect {
     let passes = 1..=Baked::load(folders, path, Limits::default()).unwrap().passes.len() as u32;
     let stages = |pass| StageKind::BOTH.map(|stage| Output::Stage { pass, stage, flavor: Flavor::Wgsl });
     let outputs =
@@ -165,21 +164,12 @@ fn chromium_errors(shaders: &[(String, String)]) -> Vec<String> {
     let page =
         format!("<script type=module>const shaders = {};{script}</script>", serde_json::to_string(shaders).unwrap());
     fs::write(folder.path().join("page.html"), page).unwrap();
-    let mut browser = Command::new("timeout")
-        .args(["120", "chromium", "--headless", "--no-sandbox", "--enable-logging=stderr", "--no-first-run"])
-        .args(["--enable-unsafe-webgpu", "--use-webgpu-adapter=swiftshader", "--host-resolver-rules=MAP * ~NOTFOUND"])
-        .arg(format!("--user-data-dir={}", folder.path().display()))
-        .arg(folder.path().join("page.html"))
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
+    let mut command = chromium(&folder.path().join("profile"));
+    command.args(["--enable-logging=stderr", "--enable-unsafe-webgpu", "--use-webgpu-adapter=swiftshader"]);
+    let browser = Program::start(command.arg(folder.path().join("page.html")));
     let mut log = Vec::new();
-    let mut lines = BufReader::new(browser.stderr.take().unwrap()).lines().map(Result::unwrap);
-    let last = lines.find(|line| log.push_mut(line.clone()).contains("FINISHED"));
-    // `timeout` passes the signal on to all of the browser's processes.
-    rustix::process::kill_process(rustix::process::Pid::from_child(&browser), rustix::process::Signal::TERM).unwrap();
-    browser.wait().unwrap();
-    assert!(last.is_some_and(|line| line.contains("FINISHED well")), "this test needs chromium, with WebGPU: {log:#?}");
+    while !log.push_mut(browser.line()).contains("FINISHED") {}
+    assert!(log.concat().contains("FINISHED well"), "this test needs chromium, with WebGPU: {log:#?}");
     log.iter().filter_map(|line| Some(line.split_once("REFUSED ")?.1.to_owned())).collect()
 }
 

@@ -1,13 +1,11 @@
 //! The real window on a virtual display, worked with the mouse.
 
-use std::io::{BufRead, BufReader};
-use std::process::{Child, Command, Stdio};
+use std::process::Command;
 
-use rustix::process::{Pid, Signal, kill_process};
-
+use crate::programs::{Display, Program};
 use crate::rig::*;
 
-const WIDTH: usize = 1068;
+const SIZE: [usize; 2] = [1068, 480];
 const MIDDLE: [usize; 2] = [384, 300];
 const TOP: [usize; 2] = [760, 4];
 const PAUSE: [usize; 2] = [802, 77];
@@ -15,39 +13,7 @@ const RESTART: [usize; 2] = [930, 77];
 const FIRST_PASS: [usize; 2] = [784, 111];
 const END_OF_FIRST_SLIDER: [usize; 2] = [875, 169];
 
-struct Process(Child);
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        // Xvfb removes its socket on this signal.
-        _ = kill_process(Pid::from_child(&self.0), Signal::TERM);
-        _ = self.0.wait();
-    }
-}
-
-struct Screen {
-    _server: Process,
-    display: String,
-    folder: tempfile::TempDir,
-}
-
-impl Screen {
-    fn new() -> Screen {
-        let folder = tempfile::tempdir().unwrap();
-        let mut command = Command::new("Xvfb");
-        command.args(["-displayfd", "1", "-screen", "0", &format!("{WIDTH}x480x24"), "-fbdir"]).arg(folder.path());
-        let mut server = Process(command.stdout(Stdio::piped()).spawn().expect("this test needs xvfb"));
-        let number = BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-        Screen { _server: server, display: format!(":{number}"), folder }
-    }
-
-    /// The frame buffer is a file that ends in rows of blue, green, red and a spare byte.
-    fn pixel(&self, [x, y]: [usize; 2]) -> [u8; 3] {
-        let file = std::fs::read(self.folder.path().join("Xvfb_screen0")).unwrap();
-        let at = file.len() - (WIDTH * (480 - y) - x) * 4;
-        [file[at + 2], file[at + 1], file[at]]
-    }
-
+impl Display {
     #[track_caller]
     fn wait_until(&self, place: [usize; 2], color: [u8; 3], why: &str) {
         wait_for(why, || self.pixel(place).iter().zip(color).all(|(found, wanted)| found.abs_diff(wanted) <= 1));
@@ -56,7 +22,7 @@ impl Screen {
     /// `action` is `click`, `mousedown` or `mouseup`.
     fn mouse(&self, place: [usize; 2], action: &str) {
         let mut command = Command::new("xdotool");
-        command.env("DISPLAY", &self.display).arg("mousemove").args(place.map(|it| it.to_string())).args([action, "1"]);
+        command.env("DISPLAY", &self.name).arg("mousemove").args(place.map(|it| it.to_string())).args([action, "1"]);
         assert!(command.status().expect("this test needs xdotool").success());
     }
 }
@@ -68,9 +34,9 @@ fn the_window_follows_saves_keeps_its_picture_under_errors_and_obeys_its_control
         let color = format!("vec4(ScriptValue[0].x, FrameTime.x > 0.0, {blue}, 1.0) + ChunkScreenAnchor.x");
         effect("", &["ScriptValueBuf", "TimeBuf", "CameraBuf"], &color)
     };
-    let (project, screen) = (Project::with([("a.fofx", text("0.2"))]), Screen::new());
+    let (project, screen) = (Project::with([("a.fofx", text("0.2"))]), Display::start(SIZE));
     let mut preview = project.command(&["preview", "a.fofx", "--time", "0"]);
-    let _preview = Process(preview.env("DISPLAY", &screen.display).spawn().unwrap());
+    let _preview = Program::start(preview.env("DISPLAY", &screen.name));
     screen.wait_until(MIDDLE, [0, 0, 51], "the first picture");
     assert_eq!(project.status()["clients"][0]["name"], "fofxd preview");
 

@@ -27,6 +27,19 @@ void main(void)
 }
 ";
 
+/// A vertex stage that passes on a sprite's `Color` and `Uv`. With nothing added, it takes seven lines.
+pub fn sprite_vertex(declarations: &str, statements: &str) -> String {
+    format!(
+        "layout(set = 0, binding = 0, std140) uniform ProjBuf {{ mat4 ProjMatrix; }};
+layout(location = 0) in vec3 InPosition;
+layout(location = 1) in vec4 InColor;
+layout(location = 2) in vec2 InUv;
+layout(location = 0) out vec4 Color;
+layout(location = 1) out vec2 Uv;
+{declarations}void main() {{ gl_Position = ProjMatrix * vec4(InPosition, 1.0); Color = InColor; Uv = InUv;{statements} }}"
+    )
+}
+
 /// A fragment stage whose code differs for each `gain`.
 pub fn fragment(gain: u32) -> String {
     format!(
