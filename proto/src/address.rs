@@ -29,16 +29,26 @@ pub fn marked_project(start: &Path) -> Option<&Path> {
     start.ancestors().find(|folder| folder.join(CONFIG_FILE).is_file() || has_fomain(folder))
 }
 
+/// The nearest folder from `start` upward that fofxd has run in. Nothing else marks a plain folder as a project.
+pub fn used_project(start: &Path) -> Option<&Path> {
+    start.ancestors().find(|folder| folder.join(STATE_FOLDER).is_dir())
+}
+
 /// Connects to the daemon of the project at the canonical path `root`.
 pub fn connect(root: &Path) -> io::Result<Stream> {
     let mut last_error = io::ErrorKind::NotFound.into();
-    for path in candidates(root).into_iter().filter(|path| is_private(path, root)) {
+    for path in private_candidates(root) {
         match path.to_fs_name::<GenericFilePath>().and_then(Stream::connect) {
             Ok(stream) => return Ok(stream),
             Err(error) => last_error = error,
         }
     }
     Err(last_error)
+}
+
+/// Those of the [`candidates`] that a client may connect to.
+pub fn private_candidates(root: &Path) -> impl Iterator<Item = PathBuf> {
+    candidates(root).into_iter().filter(move |path| is_private(path, root))
 }
 
 fn project_id(root: &Path) -> String {

@@ -29,6 +29,15 @@ fn a_game_in_a_subfolder_waits_for_the_daemon_and_gets_the_baked_bytes() {
 }
 
 #[test]
+fn a_game_in_a_subfolder_finds_a_project_that_no_file_marks() {
+    let project = Project::with([(A, effect(1))]);
+    project.start();
+    let client = connect(&project.path("Effects"));
+    assert!(matches!(next(&client), Event::Connected(_)));
+    assert_eq!(next_effect(&client).path, A);
+}
+
+#[test]
 fn after_a_restart_only_changes_are_sent() {
     let path = |name| format!("{name}.fofx");
     let project = Project::with(["same", "edited", "gone", "undone", "broken"].map(|name| (path(name), effect(1))));

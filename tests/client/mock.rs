@@ -130,3 +130,11 @@ fn bad_locations_are_named() {
         assert_eq!(reason, "the URL must look like ws://HOST:PORT/?token=TOKEN");
     }
 }
+
+#[test]
+fn a_host_that_does_not_answer_is_named() {
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let host = silent.local_addr().unwrap();
+    let client = Client::connect_url(format!("ws://{host}/?token=secret"), String::new(), Vec::new());
+    assert_eq!(reason(&client), format!("cannot reach {host}: no answer in 5s"));
+}

@@ -37,7 +37,7 @@ pub fn follow(shared: &Shared, address: &Address, name: &str, flavors: &[String]
                 () = reconnect => {}
             }
         }),
-        Err(error) => shared.deliver(Event::Disconnected { reason: format!("cannot start: {error}") }),
+        Err(error) => shared.cannot_start(&error),
     }
 }
 

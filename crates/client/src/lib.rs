@@ -7,6 +7,7 @@ mod connection;
 mod mailbox;
 mod transport;
 
+use std::io;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
@@ -70,15 +71,17 @@ impl Client {
             move || connection::follow(&shared, &address, &name, &flavors)
         };
         let thread = thread::Builder::new().name("fofx-client".into()).spawn(follow);
-        let report = |error: &_| shared.deliver(Event::Disconnected { reason: format!("cannot start: {error}") });
-        let thread = thread.inspect_err(report).ok();
+        let thread = thread.inspect_err(|error| shared.cannot_start(error)).ok();
         Client { shared, thread }
     }
 
     /// The next event, if there is one. It does no IO, and with nothing to return it is one atomic load.
     #[inline]
     pub fn poll(&self) -> Option<Event> {
-        self.shared.has_events.load(Ordering::Acquire).then(|| self.shared.take(self.shared.mailbox()))?
+        if !self.shared.has_events.load(Ordering::Acquire) {
+            return None;
+        }
+        self.shared.take(self.shared.mailbox())
     }
 
     /// Like [`Client::poll`], but waits up to `timeout` for an event.
@@ -136,6 +139,10 @@ impl Shared {
         if let Some(wake) = waker {
             wake();
         }
+    }
+
+    fn cannot_start(&self, error: &io::Error) {
+        self.deliver(Event::Disconnected { reason: format!("cannot start: {error}") });
     }
 
     fn take(&self, mut mailbox: MutexGuard<'_, Mailbox>) -> Option<Event> {

@@ -7,19 +7,22 @@ use std::pin::Pin;
 use std::time::Duration;
 
 use bytes::Bytes;
-use fofx_proto::address::{self, STATE_FOLDER};
+use fofx_proto::address;
 use fofx_proto::frame::MAX_SERVER_MESSAGE;
 use futures_util::{Sink, SinkExt, Stream, StreamExt, TryStreamExt};
 use interprocess::local_socket::tokio::Stream as LocalStream;
 use socket2::{SockRef, TcpKeepalive};
 use tokio::net::TcpStream;
 use tokio_tungstenite::tungstenite::client::IntoClientRequest;
+use tokio_tungstenite::tungstenite::handshake::client::Request;
 use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 use tokio_tungstenite::tungstenite::{Error as WebSocketError, Message};
 use tokio_util::codec::LengthDelimitedCodec;
 
 const HANDSHAKE_TIME: Duration = Duration::from_secs(5);
 const KEEPALIVE: Duration = Duration::from_secs(3);
+/// Room for a usual effect. tungstenite zeroes its buffer before every read, and by default that is 128 KiB.
+const WEBSOCKET_READ_BYTES: usize = 16 << 10;
 
 pub type Outgoing = Pin<Box<dyn Sink<Bytes, Error = io::Error>>>;
 pub type Incoming = Pin<Box<dyn Stream<Item = io::Result<Bytes>>>>;
@@ -33,23 +36,31 @@ impl Address {
     pub async fn open(&self) -> io::Result<(Outgoing, Incoming)> {
         match self {
             Address::Project(folder) => open_local(folder).await,
-            Address::Url(url) => tokio::time::timeout(HANDSHAKE_TIME, open_websocket(url)).await?,
+            Address::Url(url) => open_websocket(url).await,
         }
     }
 }
 
 async fn open_local(folder: &Path) -> io::Result<(Outgoing, Incoming)> {
-    // A plain folder that has had a daemon is a project, even inside another.
     let root =
-        if folder.join(STATE_FOLDER).is_dir() { dunce::canonicalize(folder) } else { address::find_project(folder) };
-    let root = root.map_err(|error| io::Error::other(format!("cannot open {}: {error}", folder.display())))?;
-    for path in address::candidates(&root).into_iter().filter(|path| address::is_private(path, &root)) {
+        project_of(folder).map_err(|error| io::Error::other(format!("cannot open {}: {error}", folder.display())))?;
+    for path in address::private_candidates(&root) {
         let Ok(stream) = connect_local(path).await else { continue };
         let mut codec = LengthDelimitedCodec::builder();
         let (sink, stream) = codec.little_endian().max_frame_length(MAX_SERVER_MESSAGE).new_framed(stream).split();
         return Ok((Box::pin(sink), Box::pin(stream.map_ok(Bytes::from))));
     }
     Err(io::Error::other(format!("no daemon runs for {}; start one with `fofxd start`", root.display())))
+}
+
+fn project_of(folder: &Path) -> io::Result<PathBuf> {
+    let folder = dunce::canonicalize(folder)?;
+    let root = match address::used_project(&folder) {
+        // A plain folder that has had a daemon is a project, even inside another.
+        Some(used) if used == folder => used,
+        used => address::marked_project(&folder).or(used).unwrap_or(&folder),
+    };
+    Ok(root.to_owned())
 }
 
 /// A C program dies of SIGPIPE, so a write to a daemon that is gone must not raise it. On macOS tokio's connect sees to
@@ -70,13 +81,19 @@ async fn open_websocket(url: &str) -> io::Result<(Outgoing, Incoming)> {
     let request = url.into_client_request().ok().filter(|request| request.uri().scheme_str() == Some("ws"));
     let request = request.ok_or_else(|| io::Error::other("the URL must look like ws://HOST:PORT/?token=TOKEN"))?;
     let host = format!("{}:{}", request.uri().host().unwrap_or_default(), request.uri().port_u16().unwrap_or(80));
-    let socket = TcpStream::connect(&host).await;
+    let opened = tokio::time::timeout(HANDSHAKE_TIME, handshake(&host, request)).await;
+    opened.map_err(|_| io::Error::other(format!("cannot reach {host}: no answer in {HANDSHAKE_TIME:?}")))?
+}
+
+async fn handshake(host: &str, request: Request) -> io::Result<(Outgoing, Incoming)> {
+    let socket = TcpStream::connect(host).await;
     let socket = socket.map_err(|error| io::Error::other(format!("cannot reach {host}: {error}")))?;
     socket.set_nodelay(true)?;
     // An idle client sends nothing, so it would never learn that the daemon's machine has restarted.
     SockRef::from(&socket).set_tcp_keepalive(&TcpKeepalive::new().with_time(KEEPALIVE).with_interval(KEEPALIVE))?;
     let limit = Some(MAX_SERVER_MESSAGE);
-    let config = WebSocketConfig::default().max_message_size(limit).max_frame_size(limit);
+    let config =
+        WebSocketConfig::default().read_buffer_size(WEBSOCKET_READ_BYTES).max_message_size(limit).max_frame_size(limit);
     let (socket, _) =
         tokio_tungstenite::client_async_with_config(request, socket, Some(config)).await.map_err(explain)?;
     let (sink, stream) = socket.split();

@@ -21,7 +21,8 @@ impl Files {
         match event {
             Event::Effect(effect) => {
                 self.remove(&effect.path);
-                // A slice would keep the whole receive buffer in memory.
+                // A slice would keep the whole receive buffer in memory, and would start at any address, while a
+                // game passes SPIR-V on as 32-bit words.
                 let copies = effect.files.iter().map(|it| (it.name.clone(), Bytes::copy_from_slice(&it.content)));
                 self.contents.extend(copies);
                 let names = effect.files.iter().map(|file| file.name.clone()).collect();
