@@ -108,3 +108,28 @@ fn a_scissor_confines_draws_and_bad_geometry_is_refused() {
     rig.renderer.submit().unwrap();
     assert_eq!(rig.pixels()[..8], [GREEN, BLACK, RED, RED, BLACK, BLACK, BLACK, BLACK]);
 }
+
+#[test]
+fn geometry_that_is_too_large_for_the_device_is_an_error_and_later_frames_draw() {
+    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
+    let adapter = pollster::block_on(instance.request_adapter(&Default::default())).unwrap();
+    let required_limits = wgpu::Limits { max_buffer_size: 1 << 20, ..adapter.limits() };
+    let descriptor = wgpu::DeviceDescriptor { required_limits, ..Default::default() };
+    let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).unwrap();
+    let gpu = Gpu { device, queue };
+    let (small, large) = (cover(RED, 0.0), cover(GREEN, 0.0).repeat(10_000));
+    assert!(matches!(Mesh::new(&gpu, &large, &QUAD_INDICES), Err(Error::Gpu { .. })));
+
+    let project = project_of(&[("a.fofx", plain(""))]);
+    let mut runtime = Runtime::new(&gpu, Config::default(), bake(&project, "wgsl"));
+    let effect = runtime.load_effect(Usage::QuadSprite, "a.fofx").unwrap();
+    let (mut renderer, target) = (Renderer::new(&gpu), Target::new(&gpu, [SIDE; 2], TargetFormat::default()).unwrap());
+    let mut frame = |vertices: &[Vertex2D]| {
+        let draw = Draw::new(Geometry::new(vertices, &QUAD_INDICES));
+        renderer.begin(&target, None).draw(runtime.effect(effect), &draw).unwrap();
+        renderer.submit()
+    };
+    assert!(matches!(frame(&large), Err(Error::Gpu { .. })));
+    frame(&small).unwrap();
+    assert_eq!(target.color.read(&gpu).unwrap()[..4], RED);
+}

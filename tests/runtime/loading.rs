@@ -195,24 +195,23 @@ fn a_pipeline_that_fails_keeps_the_old_one() {
 fn a_hot_swap_is_refused_if_it_fails_for_any_target_in_use() {
     let mut rig = Rig::new(&[("a.fofx", plain(""))]);
     let effect = rig.load("a.fofx");
-    let format = |color| TargetFormat { color, depth: None };
-    let program = Program::new(
-        &GPU,
-        &Baked::load(&bake(&rig.project, "wgsl"), "a.fofx", Limits::default()).unwrap(),
-        Usage::ImGui,
-    );
-    let mut narrow = Effect::new(program.unwrap());
-    narrow
-        .program()
-        .prepare(format(wgpu::TextureFormat::Rg8Unorm), Variant { disable_blending: true, ..Default::default() })
-        .unwrap();
+    let baked = |rig: &Rig| Baked::load(&bake(&rig.project, "wgsl"), "a.fofx", Limits::default()).unwrap();
+    let drawn_to = |colors: &[wgpu::TextureFormat]| {
+        let program = Program::new(&GPU, &baked(&rig), Usage::ImGui).unwrap();
+        let variant = Variant { disable_blending: true, ..Default::default() };
+        colors.iter().for_each(|&color| program.prepare(TargetFormat { color, depth: None }, variant).unwrap());
+        Effect::new(program)
+    };
+    use wgpu::TextureFormat::{Rg8Unorm, Rgba16Float};
+    let (mut narrow, mut both) = (drawn_to(&[Rg8Unorm]), drawn_to(&[Rg8Unorm, Rgba16Float]));
 
-    // Two channels suit a target that has two, and not the game's, which has four.
+    // Two channels suit a target that has two, and not one that has four, as the game's does.
     let two_channels =
         constant("0, 1, 0").replace("out vec4 FragColor", "out vec2 FragColor").replace("0, 1)", "0, 1).xy");
     assert!(matches!(rig.edit("a.fofx", &two_channels), Err(Error::Gpu { .. })));
     assert_eq!(rig.look(effect), [255; 4]);
-    narrow.swap(&Baked::load(&bake(&rig.project, "wgsl"), "a.fofx", Limits::default()).unwrap()).unwrap();
+    narrow.swap(&baked(&rig)).unwrap();
+    assert!(matches!(both.swap(&baked(&rig)), Err(Error::Gpu { .. })));
 }
 
 #[test]

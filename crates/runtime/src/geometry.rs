@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 use fofx_format::Usage;
-use wgpu::util::{BufferInitDescriptor, DeviceExt};
 
 use crate::{Error, Gpu};
 
@@ -133,8 +132,11 @@ pub struct Mesh {
 impl Mesh {
     pub fn new<V: Vertex>(gpu: &Gpu, vertices: &[V], indices: &[u32]) -> Result<Mesh, Error> {
         Geometry::new(vertices, indices).check()?;
+        // wgpu's `create_buffer_init` panics if the device refuses the buffer.
         let upload = |contents: &[u8], usage: wgpu::BufferUsages| {
-            gpu.device.create_buffer_init(&BufferInitDescriptor { label: None, contents, usage })
+            let buffer = gpu.buffer(contents.len() as u64, usage);
+            gpu.queue.write_buffer(&buffer, 0, contents);
+            buffer
         };
         let create = || Mesh {
             vertices: upload(bytemuck::cast_slice(vertices), wgpu::BufferUsages::VERTEX),

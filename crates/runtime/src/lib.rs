@@ -37,7 +37,7 @@ mod runtime;
 mod script;
 mod shader;
 mod slots;
-pub mod state;
+mod state;
 mod texture;
 
 pub use baked::{Baked, BakedPass, Folders, Source};

@@ -82,6 +82,10 @@ impl Renderer {
         let draw_calls = frame.commands.iter().filter(|command| matches!(command, Command::Draw { .. })).count();
         let submitted = Submitted { draw_calls, uniform_bytes: frame.uniforms.bytes.len() };
         let outcome = gpu.checked(|| "a frame".to_owned(), || frame.submit(gpu, groups));
+        if outcome.is_err() {
+            // A buffer that the device refused would fail every later frame too.
+            *frame = Frame::default();
+        }
         groups.release_dropped_textures();
         outcome.map(|()| submitted)
     }
@@ -162,10 +166,7 @@ impl Stream {
         self.bytes.resize(self.bytes.len().next_multiple_of(wgpu::COPY_BUFFER_ALIGNMENT as usize), 0);
         let length = self.bytes.len() as u64;
         self.buffer.take_if(|buffer| buffer.size() < length);
-        let buffer = self.buffer.get_or_insert_with(|| {
-            let (size, usage) = (length.next_power_of_two(), usage | BufferUsages::COPY_DST);
-            gpu.device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false })
-        });
+        let buffer = self.buffer.get_or_insert_with(|| gpu.buffer(length.next_power_of_two(), usage));
         gpu.queue.write_buffer(buffer, 0, &self.bytes);
         self.bytes.clear();
     }

@@ -40,7 +40,7 @@ pub struct Variant {
 
 /// All of a pipeline but its shaders. Variants that come to the same thing give equal values.
 #[derive(Clone, Debug, PartialEq)]
-pub struct FixedState {
+pub(crate) struct FixedState {
     pub color: wgpu::ColorTargetState,
     pub depth: Option<wgpu::DepthStencilState>,
     pub primitive: wgpu::PrimitiveState,

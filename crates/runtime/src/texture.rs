@@ -95,12 +95,8 @@ impl Texture {
         let what = || "to read a texture back".to_owned();
         let padded_row = self.row_bytes().next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
         let buffer = gpu.checked(what, || {
-            let buffer = gpu.device.create_buffer(&wgpu::BufferDescriptor {
-                label: None,
-                size: u64::from(padded_row) * u64::from(self.raw().height()),
-                usage: wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ,
-                mapped_at_creation: false,
-            });
+            let buffer =
+                gpu.buffer(u64::from(padded_row) * u64::from(self.raw().height()), wgpu::BufferUsages::MAP_READ);
             let mut encoder = gpu.device.create_command_encoder(&Default::default());
             let destination = wgpu::TexelCopyBufferInfo { buffer: &buffer, layout: rows_of(padded_row) };
             encoder.copy_texture_to_buffer(self.raw().as_image_copy(), destination, self.raw().size());

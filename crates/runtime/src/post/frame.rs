@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use glam::Mat4;
 
-use crate::TIME_PERIOD;
+use crate::shader_time;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct PostFrame {
@@ -31,7 +31,7 @@ impl Default for PostFrame {
 impl PostFrame {
     /// The contents of `PostBuf`.
     pub(super) fn block(&self, previous_view_projection: Mat4, script_values: &[f32]) -> Vec<f32> {
-        let time = [(self.elapsed.as_secs_f64() % TIME_PERIOD) as f32, 0.0, 0.0, 0.0];
+        let time = [shader_time(self.elapsed), 0.0, 0.0, 0.0];
         let mut random = fastrand::Rng::with_seed(self.elapsed.as_nanos() as u64);
         let vectors = [time, std::array::from_fn(|_| random.f32()), self.world_basis];
         let matrices =

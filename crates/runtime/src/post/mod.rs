@@ -30,8 +30,8 @@ pub struct PostStack {
     manifest: StackManifest,
     /// One for each pass.
     effects: Vec<Effect>,
-    /// For each pass but the last, its output, and the frame before's if some pass reads that.
-    outputs: Vec<(Target, Option<Target>)>,
+    /// One for each pass but the last.
+    outputs: Vec<PassOutput>,
     scene_size: [u32; 2],
     /// What the game has set, by name, so that it outlives a reload that moves parameters.
     values: HashMap<String, Vec<f32>>,
@@ -39,18 +39,19 @@ pub struct PostStack {
     previous_view_projection: Option<Mat4>,
 }
 
+#[derive(Debug)]
+struct PassOutput {
+    current: Target,
+    /// The frame before's, if some pass reads that.
+    previous: Option<Target>,
+}
+
 impl PostStack {
     pub fn load(gpu: &Gpu, source: &(impl Source + ?Sized), path: &str) -> Result<PostStack, Error> {
         let (Some(Manifest::Stack(manifest)), baked) = generated::load(source, path)? else {
             return Err(invalid(path, "it is not a post stack with `Target = Runtime`"));
         };
-        let own_passes = manifest.passes.len().saturating_sub(1);
-        let is_known =
-            |input: &PostInput| !matches!(input, PostInput::Pass(at) | PostInput::Previous(at) if *at >= own_passes);
-        let fits = |live: &Live| live.offset as usize + live.value.len() <= LIMITS.script_values as usize;
-        let inputs = manifest.passes.iter().flat_map(|pass| &pass.inputs);
-        if manifest.passes.is_empty() || !inputs.map(|it| &it.1).all(is_known) || !manifest.parameters.iter().all(fits)
-        {
+        if !is_consistent(&manifest) {
             return Err(invalid(path, "its manifest contradicts itself"));
         }
         let effect = |pass: usize| {
@@ -121,8 +122,10 @@ impl PostStack {
             return Err(Error::NoDepth { path: self.path.clone() });
         }
         self.fit_outputs(scene.color.size())?;
-        for (current, previous) in &mut self.outputs {
-            previous.iter_mut().for_each(|previous| std::mem::swap(current, previous));
+        for output in &mut self.outputs {
+            if let Some(previous) = &mut output.previous {
+                std::mem::swap(&mut output.current, previous);
+            }
         }
         let view_projection = frame.projection * frame.view;
         let previous = self.previous_view_projection.replace(view_projection).unwrap_or(view_projection);
@@ -132,7 +135,7 @@ impl PostStack {
             let inputs =
                 pass.inputs.iter().filter_map(|(name, input)| Some((name.as_str(), self.texture(input, scene)?)));
             let textures: Vec<_> = inputs.collect();
-            let target = self.outputs.get(index).map_or(output, |(current, _)| current);
+            let target = self.outputs.get(index).map_or(output, |own| &own.current);
             let [width, height] = target.color.size().map(|side| side as f32);
             let corners = Vertex2D::quad([0.0, 0.0, width, height], [0.0, 0.0, 1.0, 1.0], [255; 4]);
             let draw =
@@ -150,8 +153,8 @@ impl PostStack {
         match input {
             PostInput::Scene => Some(&scene.color),
             PostInput::Depth => scene.depth.as_ref(),
-            PostInput::Pass(pass) => Some(&self.outputs[*pass].0.color),
-            PostInput::Previous(pass) => self.outputs[*pass].1.as_ref().map(|previous| &previous.color),
+            PostInput::Pass(pass) => Some(&self.outputs[*pass].current.color),
+            PostInput::Previous(pass) => self.outputs[*pass].previous.as_ref().map(|previous| &previous.color),
             PostInput::Texture(name) => self.textures.get(name),
         }
     }
@@ -159,11 +162,9 @@ impl PostStack {
     fn script_values(&self) -> Vec<f32> {
         let mut differences = vec![0.0; LIMITS.script_values as usize];
         for live in self.parameters() {
-            let set = self.values.get(&live.name).filter(|set| set.len() == live.value.len());
-            for ((slot, authored), value) in
-                differences[live.offset as usize..].iter_mut().zip(&live.value).zip(set.into_iter().flatten())
-            {
-                *slot = value - authored;
+            let Some(set) = self.values.get(&live.name).filter(|set| set.len() == live.value.len()) else { continue };
+            for (lane, (value, authored)) in set.iter().zip(&live.value).enumerate() {
+                differences[live.offset as usize + lane] = value - authored;
             }
         }
         differences
@@ -179,10 +180,21 @@ impl PostStack {
             let size = scene_size.map(|side| ((side as f32 * pass.scale).round() as u32).max(1));
             let target = || Target::new(&self.gpu, size, PASS_FORMAT);
             let has_history = self.inputs().any(|input| *input == PostInput::Previous(index));
-            Ok((target()?, has_history.then(target).transpose()?))
+            Ok(PassOutput { current: target()?, previous: has_history.then(target).transpose()? })
         });
         self.outputs = outputs.collect::<Result<_, Error>>()?;
         self.scene_size = scene_size;
         Ok(())
     }
+}
+
+/// Whether every pass that is read has an output, and every parameter lies within `PostBuf`.
+fn is_consistent(manifest: &StackManifest) -> bool {
+    let Some((_fused, own)) = manifest.passes.split_last() else { return false };
+    let has_output = |(_, input): &(String, PostInput)| match input {
+        PostInput::Pass(pass) | PostInput::Previous(pass) => *pass < own.len(),
+        PostInput::Scene | PostInput::Depth | PostInput::Texture(_) => true,
+    };
+    let fits = |live: &Live| live.offset as usize + live.value.len() <= LIMITS.script_values as usize;
+    manifest.passes.iter().flat_map(|pass| &pass.inputs).all(has_output) && manifest.parameters.iter().all(fits)
 }
