@@ -1,7 +1,5 @@
 //! A runtime and a preview that follow the real daemon.
 
-use std::time::Duration;
-
 use fofx_client::{Client, Event, Options};
 use fofx_preview::{Family, Follower, Preview, Settings};
 use fofx_runtime::*;
@@ -14,7 +12,7 @@ fn connect(project: &Project) -> Client {
 }
 
 fn next(client: &Client) -> Event {
-    client.wait(Duration::from_secs(30)).expect("the feed fell silent")
+    client.wait(PATIENCE).expect("the feed fell silent")
 }
 
 /// Applies events up to the first that is `wanted`, and returns what became of that one.
@@ -123,4 +121,29 @@ fn a_stack_offers_its_variants_and_debug_views_and_its_parameters_by_name() {
     assert!(follower.preview.picture().unwrap()[(0, 0)][0] < 200);
     follower.preview.settings.values.set("vignette.Intensity", vec![0.0]);
     assert!(follower.preview.picture().unwrap()[(0, 0)][0] > 250);
+}
+
+#[test]
+fn a_definition_offers_its_own_materials_and_no_namesake() {
+    let project = Project::new();
+    project.copy_in(&std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/bump"), "");
+    project.write("Bump.fofx", plain(""));
+    project.write("Bump_Broken.fofx", plain("").replace("= Color", "= Colour"));
+    project.write("Bump_Far.fopost", "[Stack]\nEffects = vignette\n");
+    project.start();
+    let mut follower = follow(&project, "Bump.fodef");
+    loop {
+        match next(&follower.client) {
+            Event::Synced(_) => break,
+            event => _ = follower.handle(event),
+        }
+    }
+    assert_eq!(Vec::from_iter(follower.choices()), ["Bump_Ghost.fofx", "Bump_Stone.fofx"]);
+    assert_eq!(follower.preview.shown().unwrap().scene, fofx_preview::SceneKind::Model);
+}
+
+#[test]
+fn a_stack_that_has_never_baked_shows_its_errors() {
+    let project = Project::with([("Dusk.fopost", "[Stack]\nEffects = vignete\n")]);
+    follow_until(&mut follow(&project, "Dusk.fopost"), has_problem("Dusk.fopost:2:"));
 }

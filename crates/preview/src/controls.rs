@@ -7,6 +7,7 @@ use fofx_client::Parameter;
 use fofx_runtime::TIME_PERIOD;
 use strum::VariantArray;
 
+use crate::family::file_name;
 use crate::{Follower, SceneKind, Values};
 
 pub fn panel(ui: &mut Ui, follower: &mut Follower, is_playing: &mut bool) {
@@ -56,7 +57,7 @@ fn effect_picker(ui: &mut Ui, follower: &mut Follower) {
 
 /// `Effects/Dusk.debug.vignette.fofx` is "Dusk: vignette".
 fn label(path: &str) -> String {
-    let name = path.rsplit('/').next().unwrap_or(path);
+    let name = file_name(path);
     name.rsplit_once('.').map_or(name, |(stem, _)| stem).replace(".debug.", ": ")
 }
 
@@ -116,7 +117,12 @@ const LANES: [char; 4] = ['x', 'y', 'z', 'w'];
 /// Returns whether the user changed it.
 fn edit(ui: &mut Ui, parameter: &Parameter, numbers: &mut [f32]) -> bool {
     if let ("color", Ok(color)) = (parameter.r#type.as_str(), <&mut [f32; 3]>::try_from(&mut *numbers)) {
-        return ui.horizontal(|ui| (ui.color_edit_button_rgb(color).changed(), ui.label(&parameter.name))).inner.0;
+        let row = ui.horizontal(|ui| {
+            let picker = ui.color_edit_button_rgb(color);
+            ui.label(&parameter.name);
+            picker.changed()
+        });
+        return row.inner;
     }
     // Without a stated range, the slider reaches twice the authored value. A typed number may lie outside it.
     let doubled = || parameter.value.iter().map(|authored| authored * 2.0);

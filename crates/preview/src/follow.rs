@@ -4,26 +4,7 @@ use std::collections::BTreeMap;
 
 use fofx_client::{Client, Diagnostic, Effect, Event};
 
-use crate::Preview;
-
-/// The effects that one source gives: its own, and for a post stack or a definition its variants and debug views.
-#[derive(Clone, Debug)]
-pub struct Family {
-    /// The resource path of the source.
-    pub source: String,
-}
-
-impl Family {
-    pub fn includes(&self, path: &str) -> bool {
-        let (stem, extension) = self.source.rsplit_once('.').unwrap_or((&self.source, ""));
-        let is_generator = !extension.eq_ignore_ascii_case("fofx");
-        let is_kin = |rest: &str| {
-            !rest.contains('/')
-                && (rest == ".fofx" || rest.starts_with(".debug.") || is_generator && rest.starts_with('_'))
-        };
-        path == self.source || path.strip_prefix(stem).is_some_and(is_kin)
-    }
-}
+use crate::{Family, Preview};
 
 #[derive(Default)]
 struct Member {
@@ -48,12 +29,11 @@ pub struct Follower {
 
 impl Follower {
     pub fn new(client: Client, preview: Preview, family: Family) -> Follower {
-        let members = BTreeMap::new();
         Follower {
             client,
             preview,
             family,
-            members,
+            members: BTreeMap::new(),
             chosen: None,
             is_synced: false,
             disconnection: None,
@@ -71,8 +51,10 @@ impl Follower {
             Event::Synced(_) => self.is_synced = true,
             Event::Effect(effect) => {
                 let (path, generation) = (effect.path.clone(), effect.generation);
-                if self.family.includes(&path) {
+                if self.family.includes(&effect) {
                     self.members.insert(path.clone(), Member { effect: Some(effect), errors: Vec::new() });
+                } else {
+                    self.members.remove(&path);
                 }
                 is_new = self.selected() == Some(&path);
                 // The preview is not behind on an effect that it does not draw.
@@ -80,7 +62,9 @@ impl Follower {
                     self.client.report(&path, generation, Ok(()));
                 }
             }
-            Event::Failed(failed) if self.family.includes(&failed.path) => {
+            Event::Failed(failed)
+                if self.members.contains_key(&failed.path) || self.family.includes_failure(&failed) =>
+            {
                 self.members.entry(failed.path).or_default().errors = failed.diagnostics;
             }
             Event::Removed(removed) => _ = self.members.remove(&removed.path),
@@ -111,6 +95,7 @@ impl Follower {
 
     /// Loads the selected effect again, as after a change of scene. Returns whether it is now on show.
     pub fn show(&mut self) -> bool {
+        self.refusal = None;
         let member = self.selected().and_then(|path| self.members.get(path));
         let Some(effect) = member.and_then(|member| member.effect.as_ref()) else { return false };
         self.refusal = self.preview.show(effect).err().map(|error| error.to_string());
@@ -120,7 +105,8 @@ impl Follower {
 
     /// Why the picture is not that of the newest text.
     pub fn problems(&self) -> Vec<String> {
-        let is_relevant = |path: &str| Some(path) == self.selected() || path == self.family.source;
+        let selected = self.selected();
+        let is_relevant = |path: &str| Some(path) == selected || path == self.family.source;
         let members = self.members.iter().filter(|(path, _)| is_relevant(path));
         let mut problems: Vec<String> = members.flat_map(|(_, member)| &member.errors).map(describe).collect();
         problems.dedup();

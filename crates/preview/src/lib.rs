@@ -2,16 +2,20 @@
 
 pub mod art;
 mod controls;
+mod family;
 mod follow;
 mod material;
+mod png;
 mod preview;
 pub mod scene;
 mod studio;
 mod values;
 mod window;
 
-pub use follow::{Family, Follower};
-pub use preview::{Painter, Preview, Settings, Shown, read_texture, write_png};
+pub use family::Family;
+pub use follow::Follower;
+pub use png::{read_texture, write_png};
+pub use preview::{Preview, Settings, Shown};
 pub use scene::SceneKind;
 pub use values::Values;
 pub use window::open_window;

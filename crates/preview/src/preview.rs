@@ -1,6 +1,5 @@
 //! An effect on its scene, with the user's settings.
 
-use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -9,7 +8,7 @@ use fofx_runtime::definition::Material;
 use fofx_runtime::post::PostStack;
 use fofx_runtime::{Baked, Effect, Error, Gpu, Manifest, Program, TargetFormat, Texture, manifest_of, shader_time};
 use image::buffer::ConvertBuffer;
-use image::{ImageFormat, RgbImage, RgbaImage};
+use image::{RgbImage, RgbaImage};
 
 use crate::material::Dressed;
 use crate::scene::{SceneKind, Subject};
@@ -34,13 +33,13 @@ pub struct Preview {
 }
 
 pub struct Shown {
-    pub painter: Painter,
+    painter: Painter,
     pub subject: Subject,
     pub scene: SceneKind,
     pub parameters: Vec<Parameter>,
 }
 
-pub enum Painter {
+enum Painter {
     Effect(Effect),
     /// A post stack that only our runtime can draw. One for the engine is an effect like any other.
     Stack(PostStack),
@@ -104,7 +103,7 @@ impl Preview {
     fn load_effect(&self, message: &fofx_client::Effect) -> Result<(Painter, Subject, SceneKind), Error> {
         let baked = Baked::from_feed(message)?;
         let subject = Subject::new(message, &baked);
-        let scene = self.settings.scene.filter(|scene| scene.suits(&subject)).unwrap_or(subject.best_scene);
+        let scene = self.scene_for(&subject);
         // Unlike a game, a preview follows an edit that changes the usage.
         let usage = scene.usage(&subject);
         let program = match self.shown.as_ref().and_then(Shown::effect).map(Effect::program) {
@@ -128,9 +127,12 @@ impl Preview {
     fn load_material(&self, message: &fofx_client::Effect) -> Result<(Painter, Subject, SceneKind), Error> {
         let material = Material::load(&self.gpu, message, &message.path, TargetFormat::default())?;
         let subject = Subject::runtime_material(material.usage());
-        let fits = |scene: &SceneKind| scene.suits(&subject);
-        let scene = self.settings.scene.filter(fits).unwrap_or(subject.best_scene);
+        let scene = self.scene_for(&subject);
         Ok((Painter::Material(Dressed::new(material)), subject, scene))
+    }
+
+    fn scene_for(&self, subject: &Subject) -> SceneKind {
+        self.settings.scene.filter(|scene| scene.suits(subject)).unwrap_or(subject.best_scene)
     }
 
     /// Fails if a setting names something that the effect on show does not have.
@@ -180,25 +182,4 @@ impl Preview {
         let [width, height] = screen.size();
         Ok(RgbaImage::from_raw(width, height, screen.read(&self.gpu)?).context("the frame is cut short")?.convert())
     }
-}
-
-/// Draws one frame with no window, and writes it to `file` as a PNG.
-pub fn write_png(
-    effect: &fofx_client::Effect,
-    settings: Settings,
-    textures: &[(String, RgbaImage)],
-    file: &Path,
-) -> Result<()> {
-    let mut preview = Preview::new(&Gpu::headless()?, settings, textures)?;
-    preview.show(effect)?;
-    preview.check_settings()?;
-    let written = preview.picture()?.save_with_format(file, ImageFormat::Png);
-    written.with_context(|| format!("cannot write {}", file.display()))
-}
-
-/// Reads a PNG file.
-pub fn read_texture(file: &Path) -> Result<RgbaImage> {
-    let bytes = std::fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
-    let image = image::load_from_memory_with_format(&bytes, ImageFormat::Png);
-    Ok(image.with_context(|| format!("cannot use {} as a texture, which must be a PNG", file.display()))?.into_rgba8())
 }

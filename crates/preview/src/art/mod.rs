@@ -3,6 +3,7 @@
 mod atlas;
 mod brush;
 mod land;
+mod model;
 
 use glam::{Vec2, vec2};
 use image::{Rgba, RgbaImage};
@@ -42,8 +43,8 @@ impl Picture {
             Picture::Lights => land::lights,
             Picture::Fog => land::fog,
             Picture::Indoors => land::indoors,
-            Picture::Skin => brush::skin,
-            Picture::Normals => brush::normals,
+            Picture::Skin => model::skin,
+            Picture::Normals => model::normals,
         };
         let [width, height] = self.size();
         RgbaImage::from_fn(width, height, |x, y| {

@@ -1,10 +1,12 @@
 //! Which scene suits an effect. A file does not say, so this goes by what its shaders read and by its name.
 
+use fofx_authoring::FileKind;
 use fofx_format::state::{BlendFactor, PassState};
 use fofx_runtime::wgpu::naga::{self, Binding, Expression, Statement};
-use fofx_runtime::{Baked, Limits, Source, Usage};
+use fofx_runtime::{Baked, Limits, Usage};
 
 use super::SceneKind;
+use crate::family::{file_name, generator_of};
 
 /// What scenes need to know of the effect on show.
 #[derive(Clone, Debug)]
@@ -47,10 +49,8 @@ impl Subject {
 
     pub fn new(message: &fofx_client::Effect, baked: &Baked) -> Subject {
         let usage = message.usage.parse().unwrap_or(Usage::QuadSprite);
-        let source = message.read(&message.path, &message.path).unwrap_or_default();
-        let mark = String::from_utf8_lossy(source.split(|&byte| byte == b'\n').next().unwrap_or_default());
-        let is_stack = fofx_authoring::is_generated(&source) && mark.to_lowercase().contains(".fopost");
-        let name = baked.path.rsplit('/').next().unwrap_or_default().to_lowercase();
+        let is_stack = generator_of(message).is_some_and(|name| FileKind::of_path(&name) == Some(FileKind::Stack));
+        let name = file_name(&baked.path).to_lowercase();
         let is_named = |words: &[&str]| words.iter().any(|word| name.contains(word));
         let uses = |names: &[&str]| names.iter().any(|name| baked.uses(name));
         let reads = |location: u32| baked.passes.iter().any(|pass| reads_input(&pass.vertex, location));

@@ -2,11 +2,10 @@
 
 use fofx_runtime::{Vertex2D, blocks};
 
-use super::{Batch, DEPTH, FOCUS_Z, Image, Scene, Setting};
+use super::{Batch, DEPTH, FOCUS_Z, Image, Scene, Setting, WHOLE};
 use crate::art::{Picture, SIZE, Sprite, glyph_uv};
 
 const ATLAS: Image = Image::Painted(Picture::Atlas);
-const WHOLE: [f32; 4] = [0.0, 0.0, 1.0, 1.0];
 const WHITE: [u8; 4] = [255; 4];
 /// The engine's sprite effects double the vertex colour.
 const NEUTRAL: [u8; 4] = [128, 128, 128, 255];

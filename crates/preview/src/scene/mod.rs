@@ -17,6 +17,8 @@ pub use choice::Subject;
 pub const DEPTH: f32 = 1000.0;
 /// The `z` of the map's walking critter.
 pub const FOCUS_Z: f32 = -400.0;
+/// The texture coordinates of a whole image.
+const WHOLE: [f32; 4] = [0.0, 0.0, 1.0, 1.0];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumString, VariantArray, VariantNames)]
 #[strum(serialize_all = "lowercase")]
@@ -145,11 +147,10 @@ impl Batch {
         }
         self.textures.extend([("ModelTex0", main), ("ModelTex1", Image::Painted(Picture::Normals))]);
         self.textures.extend([("IndoorMaskTex", Image::Painted(Picture::Indoors)), ("BackgroundTex", Image::World)]);
-        let whole = [0.0, 0.0, 1.0, 1.0];
         let main_size = if let Image::Painted(picture) = main { picture.size() } else { setting.given.unwrap_or(SIZE) };
         let defaults = [
-            ("SpriteBorderBuf", blocks::vec4(whole)),
-            ("CameraBuf", blocks::camera(whole, whole)),
+            ("SpriteBorderBuf", blocks::vec4(WHOLE)),
+            ("CameraBuf", blocks::camera(WHOLE, WHOLE)),
             ("ModelBuf", blocks::model([1.0; 4], Default::default(), &[Mat4::IDENTITY])),
             ("ModelTexBuf", model_textures(&subject.limits, main_size)),
             ("ModelAnimBuf", blocks::model_animation(model::stride_progress(setting.time), setting.time)),
@@ -160,7 +161,7 @@ impl Batch {
 }
 
 fn model_textures(limits: &Limits, main_size: [u32; 2]) -> Vec<u8> {
-    blocks::model_textures(limits, &[main_size, Picture::Normals.size()].map(|size| ([0.0, 0.0, 1.0, 1.0], size)))
+    blocks::model_textures(limits, &[main_size, Picture::Normals.size()].map(|size| (WHOLE, size)))
 }
 
 /// Particles with model inputs carry their plane, as far as a full displacement reaches.
