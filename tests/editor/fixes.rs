@@ -40,6 +40,30 @@ fn each_fix_restores_the_right_text() {
 }
 
 #[test]
+fn a_fix_in_a_continued_line_changes_one_word() {
+    let project = examples();
+    project.write("A.fofx", effect(1).replace("[Effect]\n", "[Effect]\nBlendFunc = One \\\n  InvSrcAlpha\n"));
+    project.edit("post/Night.fopost", "Effects = grading", "Effects = \\\n  grading");
+    project.edit("post/Rain.fochunk", "0.4 range", "0.4 \\\n  range");
+    let mut editor = Editor::start(&project);
+    for (name, right, wrong) in [
+        ("A.fofx", "BlendFunc", "BlendFunk"),
+        ("A.fofx", "InvSrcAlpha", "InvSrcAlfa"),
+        ("post/Night.fopost", "Effects", "Efects"),
+        ("post/Rain.fochunk", "float", "flaot"),
+        ("post/Rain.fochunk", "range", "rnage"),
+    ] {
+        let good = project.text(name);
+        editor.open(name, &good.replacen(right, wrong, 1));
+        editor.diagnostics(name);
+        let actions = editor.ask("codeAction", name, good.find(right).unwrap());
+        editor.apply(name, actions[0]["edit"]["changes"][editor.uri(name)].as_array().unwrap());
+        assert_eq!(editor.text(name), good);
+        editor.close(name);
+    }
+}
+
+#[test]
 fn no_fix_is_offered_where_it_is_not_certain() {
     let project = Project::new();
     let mut editor = Editor::start(&project);

@@ -136,12 +136,11 @@ impl<'a> Reader<'a> {
             let word = section.name.split([' ', '\t']).next().unwrap_or_default();
             let names: Vec<_> = kind.sections().iter().map(|spec| spec.name).filter(|name| !name.is_empty()).collect();
             let message = format!("a .{} file has no section `[{}]`", kind.extension(), section.name);
-            let span = self.locate(word, section.name_span);
+            let span = Span::of(word, &section.name).inside(section.name_span);
             self.report(Diagnostic::new(Code::UnknownName, span, message).suggest(word, &names));
             return None;
         };
-        let is_exact = !label.is_empty() && self.text.get(section.name_span.range()) == Some(&section.name);
-        let span = if is_exact { Span::of(label, &section.name).inside(section.name_span) } else { section.name_span };
+        let span = if label.is_empty() { section.name_span } else { section.name_span.narrow(label, &section.name) };
         let label = Word { text: label.to_owned(), span };
         let body = body_of(section, self.text);
         let mut part = Part { spec, header: section.header, label, entries: Vec::new(), body };
@@ -206,20 +205,12 @@ impl<'a> Reader<'a> {
         entries
     }
 
-    /// Where `word` first stands in `span`, or else all of `span`.
-    fn locate(&self, word: &str, span: Span) -> Span {
-        let found = self.text.get(span.range()).and_then(|text| find_word(text, word));
-        found.map_or(span, |at| Span::new(at..at + word.len()).inside(span))
-    }
-
-    /// The words of a list, each once. They keep their own places in a list that spans lines.
+    /// The words of a list, each once.
     pub fn list(&mut self, part: &Part, key: &str) -> Vec<Word> {
         let Some(entry) = part.get(key) else { return Vec::new() };
         let mut words: Vec<Word> = Vec::new();
-        let mut rest = entry.value_span;
         for text in entry.value.split_whitespace() {
-            let span = self.locate(text, rest);
-            rest.start = span.end;
+            let span = entry.span_of(text);
             if words.len() == MAX_ITEMS {
                 self.report(too_many(span, "names in one list"));
                 return Vec::new();

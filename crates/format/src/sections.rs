@@ -29,6 +29,7 @@ pub struct Section<'a> {
 pub struct Line<'a> {
     pub text: Cow<'a, str>,
     pub span: Span,
+    seams: Vec<Seam>,
 }
 
 /// One `Key = value` line, or the result of several after `+=`.
@@ -40,6 +41,25 @@ pub struct Entry {
     pub value_span: Span,
     /// Whether it was written with `+=`.
     pub appends: bool,
+    /// Those of the value.
+    seams: Vec<Seam>,
+}
+
+/// Where a later piece starts, in a text that was put together from several lines.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Seam {
+    in_text: u32,
+    in_file: u32,
+}
+
+/// The place in the file of `part`, a span of a text that starts at `start` and has `seams`.
+fn locate(part: Span, start: u32, seams: &[Seam]) -> Span {
+    let in_file = |offset: u32, passed: &[Seam]| {
+        passed.last().map_or(start + offset, |seam| seam.in_file + (offset - seam.in_text))
+    };
+    let before_start = seams.partition_point(|seam| seam.in_text <= part.start);
+    let before_end = seams.partition_point(|seam| seam.in_text < part.end).max(before_start);
+    Span { start: in_file(part.start, &seams[..before_start]), end: in_file(part.end, &seams[..before_end]) }
 }
 
 impl<'a> Document<'a> {
@@ -50,18 +70,19 @@ impl<'a> Document<'a> {
             let trimmed = raw.trim_matches(LINE_SPACE);
             let span = Span::of(trimmed, text);
             let line = match unfinished.take() {
-                Some(head) => Line {
-                    text: head.text + trimmed,
-                    span: if trimmed.is_empty() { head.span } else { head.span.to(span) },
-                },
+                Some(head) if trimmed.is_empty() => head,
+                Some(mut head) => {
+                    head.seams.push(Seam { in_text: head.text.len() as u32, in_file: span.start });
+                    Line { text: head.text + trimmed, span: head.span.to(span), seams: head.seams }
+                }
                 None if trimmed.is_empty() => continue,
-                None => Line { text: Cow::Borrowed(trimmed), span },
+                None => Line { text: Cow::Borrowed(trimmed), span, seams: Vec::new() },
             };
             if line.text.ends_with(" \\") || line.text.ends_with("\t\\") {
                 let mut head = line.text.into_owned();
                 head.truncate(head[..head.len() - 1].trim_end_matches(LINE_SPACE).len());
                 head.push(' ');
-                unfinished = Some(Line { text: Cow::Owned(head), span: line.span });
+                unfinished = Some(Line { text: Cow::Owned(head), span: line.span, seams: line.seams });
             } else {
                 document.push(line);
             }
@@ -103,11 +124,7 @@ impl Section<'_> {
                 None => entries.push(entry),
                 Some(earlier) if !entry.appends => *earlier = entry,
                 Some(_) if entry.value.is_empty() => {}
-                Some(earlier) => {
-                    earlier.value.push(' ');
-                    earlier.value.push_str(&entry.value);
-                    earlier.value_span = earlier.value_span.to(entry.value_span);
-                }
+                Some(earlier) => earlier.append(&entry),
             }
         }
         entries
@@ -115,12 +132,18 @@ impl Section<'_> {
 }
 
 impl Entry {
-    /// The place of `part`, a slice of `self.value`, or of the whole value if it was put together from several lines.
+    /// The place of `part`, a slice of `self.value`.
     pub fn span_of(&self, part: &str) -> Span {
-        match self.value_span.range().len() == self.value.len() {
-            true => Span::of(part, &self.value).inside(self.value_span),
-            false => self.value_span,
-        }
+        locate(Span::of(part, &self.value), self.value_span.start, &self.seams)
+    }
+
+    fn append(&mut self, more: &Entry) {
+        self.value.push(' ');
+        let start = self.value.len() as u32;
+        self.seams.push(Seam { in_text: start, in_file: more.value_span.start });
+        self.seams.extend(more.seams.iter().map(|seam| Seam { in_text: start + seam.in_text, ..*seam }));
+        self.value.push_str(&more.value);
+        self.value_span = self.value_span.to(more.value_span);
     }
 }
 
@@ -130,12 +153,15 @@ impl Line<'_> {
         let appends = key.ends_with('+');
         let key = key.strip_suffix('+').unwrap_or(key).trim_matches(KEY_SPACE);
         let value = value.trim_matches(KEY_SPACE);
+        let Span { start, end } = Span::of(value, &self.text);
+        let inner_seams = self.seams.iter().filter(|seam| start < seam.in_text && seam.in_text < end);
         (!key.is_empty()).then(|| Entry {
             key: key.to_owned(),
             value: value.to_owned(),
             key_span: self.span_of(key),
             value_span: self.span_of(value),
             appends,
+            seams: inner_seams.map(|seam| Seam { in_text: seam.in_text - start, ..*seam }).collect(),
         })
     }
 
@@ -157,12 +183,9 @@ impl Line<'_> {
         &self.text
     }
 
-    /// The place of `part`, a slice of `self.text`. A joined line has no exact offsets, so it answers with all of itself.
+    /// The place of `part`, a slice of `self.text`.
     pub fn span_of(&self, part: &str) -> Span {
-        match &self.text {
-            Cow::Owned(_) => self.span,
-            Cow::Borrowed(text) => Span::of(part, text).inside(self.span),
-        }
+        locate(Span::of(part, &self.text), self.span.start, &self.seams)
     }
 }
 
@@ -197,6 +220,16 @@ mod tests {
         let lines: Vec<_> = document.sections[0].lines.iter().map(|line| &*line.text).collect();
         assert_eq!(lines, ["a b ", "c\\", "d"]);
         assert_eq!(document.dropped.len(), 1);
+    }
+
+    #[test]
+    fn words_keep_their_places_across_joined_and_appended_lines() {
+        let text = "List = \\\n  one \\\r\n \\\n two\nOther = three\nList += three \\\n four";
+        let list = &Document::parse(text).sections[0].entries()[0];
+        let places: Vec<_> = list.value.split(' ').map(|word| list.span_of(word).range()).collect();
+        let last = |word: &str| text.rfind(word).map(|at| at..at + word.len()).unwrap();
+        assert_eq!(places, ["one", "two", "three", "four"].map(last));
+        assert_eq!((list.key_span.range(), list.value_span.range()), (0..4, last("one").start..text.len()));
     }
 
     #[test]

@@ -54,6 +54,12 @@ impl Span {
         Span { start: outer.start + self.start, end: outer.start + self.end }
     }
 
+    /// The place of `part`, a slice of `whole`, which was read from this span. If `whole` was joined from several lines
+    /// and so is shorter than its span, that is all of this span.
+    pub fn narrow(self, part: &str, whole: &str) -> Span {
+        if self.range().len() == whole.len() { Span::of(part, whole).inside(self) } else { self }
+    }
+
     /// The empty span at the end of this one.
     pub fn after(self) -> Span {
         Span { start: self.end, end: self.end }

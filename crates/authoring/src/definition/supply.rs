@@ -1,7 +1,7 @@
 //! What follows `from` in a contract: the part of the engine's blocks and samplers that supplies an input.
 
 use fofx_format::engine::{self, BLOCKS, Block, Member};
-use fofx_format::{Code, Diagnostic, Limits, Span};
+use fofx_format::{Code, Diagnostic, Limits};
 
 use crate::param::Type;
 use crate::source::Word;
@@ -22,12 +22,8 @@ pub enum Supply {
 
 impl Supply {
     pub fn parse(word: &Word, ty: Type, limits: &Limits) -> Result<Supply, Diagnostic> {
-        let place = |part: &str| match word.span.range().len() == word.text.len() {
-            true => Span::of(part, &word.text).inside(word.span),
-            false => word.span,
-        };
         let unknown = |part: &str, message: String, known: &[&str]| {
-            Diagnostic::new(Code::UnknownName, place(part), message).suggest(part, known)
+            Diagnostic::new(Code::UnknownName, word.span.narrow(part, &word.text), message).suggest(part, known)
         };
         let mismatch = |found: &str| {
             let message = format!("`{}` is a {found}, and the input is a {ty}", word.text);

@@ -171,12 +171,12 @@ impl Resolver<'_> {
             });
             return None;
         };
-        Some((self.member(id, part_of(word, id, span))?, name))
+        Some((self.member(id, span.narrow(id, word))?, name))
     }
 
     /// `name` is the entry's key, or the end of it.
     fn set(&mut self, member: usize, name: &str, entry: &Entry) {
-        let Some(param) = self.param(member, name, part_of(&entry.key, name, entry.key_span)) else { return };
+        let Some(param) = self.param(member, name, entry.key_span.narrow(name, &entry.key)) else { return };
         let member = &mut self.members[member];
         if let Some(value) = member.chunk.params[param].setting(entry, &mut self.diagnostics) {
             member.values[param] = value;
@@ -187,7 +187,7 @@ impl Resolver<'_> {
         let stack = self.stack;
         let find = |word: &Word| {
             let (member, name) = self.split(&word.text, word.span, &[])?;
-            Some((member, self.param(member, name, part_of(&word.text, name, word.span))?))
+            Some((member, self.param(member, name, word.span.narrow(name, &word.text))?))
         };
         let found: Vec<_> = stack.live.iter().map(find).collect();
         let listed = stack.live.iter().zip(found).filter_map(|(word, found)| {
@@ -301,9 +301,4 @@ impl Resolver<'_> {
             }
         }
     }
-}
-
-/// The place of `part`, a slice of `word`, which stands at `span`.
-fn part_of(word: &str, part: &str, span: Span) -> Span {
-    if span.range().len() == word.len() { Span::of(part, word).inside(span) } else { span }
 }
