@@ -9,6 +9,7 @@ use std::sync::Arc;
 use fofx_authoring::definition::{self, Definition, Implementation, Implementations};
 use fofx_authoring::post::{self, Chunk, Chunks, Stack};
 use fofx_authoring::{Draft, Fault, FileKind, Finished, Reflection, SourceFile};
+use fofx_format::path::{folder, stem};
 use fofx_format::{Diagnostic, Limits, Span, text};
 use salsa::Setter;
 
@@ -246,15 +247,4 @@ impl Implementations for Lookup<'_> {
     fn names(&self) -> Vec<String> {
         self.catalog.implementations(self.db).iter().map(|listed| stem(&listed.resource).to_owned()).collect()
     }
-}
-
-/// A path's folder, with its final slash.
-pub fn folder(path: &str) -> &str {
-    &path[..path.rfind('/').map_or(0, |slash| slash + 1)]
-}
-
-/// A path's file name, without its extension.
-pub fn stem(path: &str) -> &str {
-    let name = &path[folder(path).len()..];
-    name.rsplit_once('.').map_or(name, |(stem, _)| stem)
 }

@@ -92,15 +92,10 @@ impl Text {
 
     /// Finds the regions of reports on this text.
     pub fn locator(&self) -> impl Fn(Region) -> Span {
-        let lines = LineIndex::new(self.content.strip_prefix(MARK).unwrap_or(&self.content));
-        move |region| {
-            let offset = |line: u32, column: u32| {
-                lines.line(line).map_or(self.content.len(), |line| {
-                    Span::of(line, &self.content).start as usize + Encoding::Utf32.offset(line, column as usize - 1)
-                })
-            };
-            Span::new(offset(region.line, region.column)..offset(region.end_line, region.end_column))
-        }
+        // Reports count columns from after a byte order mark.
+        let start = if self.content.starts_with(MARK) { MARK.len() } else { 0 };
+        let lines = LineIndex::new(&self.content[start..]);
+        move |it| Span::new(start + lines.offset(it.line, it.column)..start + lines.offset(it.end_line, it.end_column))
     }
 }
 

@@ -121,7 +121,7 @@ impl Workspace {
             let loose = if seated.iter().all(|(.., it)| it.kind == SourceKind::Effect) {
                 Vec::new()
             } else {
-                session.loose_reports()
+                session.generation_notes()
             };
             for (uri, effects, document) in seated {
                 let findings = Findings::gather(session, document, &effects, &loose, notices.remove(uri));

@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use fofx_authoring::post::{Chunk, Slot};
 use fofx_format::FlavorSet;
+use fofx_format::path::folder;
 use fofx_format::text::decode;
 use rustc_hash::FxHashSet;
 
 use super::effects::Phase;
 use super::{EffectId, MAX_URGENT_CHANGES, Session};
 use crate::blob::Blob;
-use crate::graph::authoring::folder;
 use crate::project::{SourceFile, SourceKind};
 use crate::report::Report;
 use crate::workers::Priority;
@@ -147,11 +147,6 @@ impl Session {
             }
             _ => None,
         }
-    }
-
-    /// The faults of chunks, implementations and stacks that belong to no effect.
-    pub fn loose_reports(&self) -> Vec<Report> {
-        self.generation_notes()
     }
 }
 

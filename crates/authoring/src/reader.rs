@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use fofx_format::sections::{Document, Entry, Line, Section};
+use fofx_format::sections::{Document, Entry, Line, Section, unreadable};
 use fofx_format::tokens::is_identifier;
 use fofx_format::{Code, Diagnostic, Span};
 use strum::VariantNames;
@@ -88,7 +88,9 @@ impl<'a> Reader<'a> {
 
     fn parts(&mut self, kind: FileKind) -> Vec<Part> {
         let document = Document::parse(self.text);
-        if let Some(fault) = self.unreadable(&document) {
+        let one_too_many = document.sections.get(MAX_ITEMS + 1);
+        let too_long = one_too_many.map(|section| too_many(section.header, "sections in one file"));
+        if let Some(fault) = unreadable(self.text).or(too_long) {
             self.report(fault);
             return Vec::new();
         }
@@ -115,20 +117,6 @@ impl<'a> Reader<'a> {
             }
         }
         parts
-    }
-
-    /// A fault that makes every other message about the file misleading.
-    fn unreadable(&self, document: &Document) -> Option<Diagnostic> {
-        if let Some(at) = self.text.find('\0') {
-            let fault = Diagnostic::new(Code::NulByte, Span::new(at..at + 1), "the file holds a NUL byte");
-            return Some(fault.help("remove it, or save the file as UTF-8"));
-        }
-        let content = self.text.trim_end();
-        if let Some(at) = content.find('\r').filter(|_| !content.contains('\n')) {
-            let fault = Diagnostic::new(Code::MissingSection, Span::new(0..at), "lines end in a lone carriage return");
-            return Some(fault.help("save the file with LF or CRLF line endings"));
-        }
-        document.sections.get(MAX_ITEMS + 1).map(|section| too_many(section.header, "sections in one file"))
     }
 
     fn part(&mut self, kind: FileKind, section: &Section) -> Option<Part> {

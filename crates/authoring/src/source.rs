@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use fofx_format::text::LineIndex;
-use fofx_format::{Code, Diagnostic, Span};
+use fofx_format::{Code, Diagnostic, Span, path};
 
 /// More than anyone reads, and it bounds the work that a file of junk can cause.
 pub(crate) const MAX_FAULTS: usize = 100;
@@ -22,12 +22,11 @@ impl SourceFile {
 
     /// The file's name, safe to put in a one-line comment.
     pub fn name(&self) -> String {
-        self.path.rsplit('/').next().unwrap_or_default().replace(|c: char| c.is_control() || c == '\\', "_")
+        path::file_name(&self.path).replace(|c: char| c.is_control() || c == '\\', "_")
     }
 
     pub fn stem(&self) -> &str {
-        let name = self.path.rsplit('/').next().unwrap_or_default();
-        name.rsplit_once('.').map_or(name, |(stem, _)| stem)
+        path::stem(&self.path)
     }
 
     pub(crate) fn at(self: &Arc<Self>, span: Span) -> Place {

@@ -4,12 +4,12 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use crate::diagnostic::closest;
-use crate::sections::{Document, Section};
+use crate::sections::{Document, Section, unreadable};
 use crate::stage::{StageText, prelude};
 use crate::state::{KEYS, RenderState, split_pass_suffix};
 use crate::{Code, Diagnostic, Limits, Span, StageKind};
 
-pub const SECTION_NAMES: [&str; 4] = ["Effect", "ShaderCommon", "VertexShader", "FragmentShader"];
+const SECTION_NAMES: [&str; 4] = ["Effect", "ShaderCommon", "VertexShader", "FragmentShader"];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Effect {
@@ -46,7 +46,7 @@ impl Effect {
         let state = RenderState::parse(keys, limits, &mut diagnostics);
         let pass_count = state.passes.len() as u32;
 
-        if let Some(fault) = unreadable_text(text, &document) {
+        if let Some(fault) = unreadable(text) {
             let passes = vec![Pass { vertex: None, fragment: None }; pass_count as usize];
             return Effect { header: keys.header, state, passes, diagnostics: vec![fault] };
         }
@@ -86,22 +86,6 @@ impl Effect {
     pub fn has_errors(&self) -> bool {
         self.diagnostics.iter().any(Diagnostic::is_error)
     }
-}
-
-/// A fault that makes every other message about the file misleading.
-fn unreadable_text(text: &str, document: &Document) -> Option<Diagnostic> {
-    if let Some(at) = text.find('\0') {
-        let message = "the file holds a NUL byte, where the engine's compiler stops reading";
-        return Some(
-            Diagnostic::new(Code::NulByte, Span::new(at..at + 1), message).help("remove it, or save the file as UTF-8"),
-        );
-    }
-    let lone_return = text.find('\r').filter(|_| !text.trim_end().contains('\n') && document.sections.len() <= 2)?;
-    (lone_return < text.trim_end().len()).then(|| {
-        let message = "lines end in a lone carriage return, so the engine sees one line and no sections";
-        Diagnostic::new(Code::MissingSection, Span::new(0..lone_return), message)
-            .help("save the file with LF or CRLF line endings")
-    })
 }
 
 /// The section that a header was probably meant to be, and the pass that it names.

@@ -211,6 +211,11 @@ impl Member {
     }
 }
 
+/// The blocks that the engine fills.
+pub fn blocks(limits: &Limits) -> impl Iterator<Item = &'static Block> {
+    BLOCKS.iter().filter(|block| limits.enable_3d || !block.needs_3d)
+}
+
 /// The names of the samplers that the engine binds.
 pub fn samplers(limits: &Limits) -> Vec<String> {
     let model_textures = if limits.enable_3d { limits.max_textures } else { 0 };

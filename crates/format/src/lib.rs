@@ -9,6 +9,7 @@ pub mod effect;
 pub mod engine;
 pub mod flavor;
 pub mod info;
+pub mod path;
 pub mod sections;
 pub mod stage;
 pub mod state;

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::Span;
+use crate::{Code, Diagnostic, Span};
 
 const LINE_SPACE: [char; 4] = [' ', '\t', '\r', '\n'];
 const KEY_SPACE: [char; 6] = [' ', '\t', '\r', '\n', '\x0C', '\x0B'];
@@ -60,6 +60,20 @@ fn locate(part: Span, start: u32, seams: &[Seam]) -> Span {
     let before_start = seams.partition_point(|seam| seam.in_text <= part.start);
     let before_end = seams.partition_point(|seam| seam.in_text < part.end).max(before_start);
     Span { start: in_file(part.start, &seams[..before_start]), end: in_file(part.end, &seams[..before_end]) }
+}
+
+/// A fault that makes every other message about the file misleading.
+pub fn unreadable(text: &str) -> Option<Diagnostic> {
+    if let Some(at) = text.find('\0') {
+        let message = "the file holds a NUL byte, where the engine's compiler stops reading";
+        let fault = Diagnostic::new(Code::NulByte, Span::new(at..at + 1), message);
+        return Some(fault.help("remove it, or save the file as UTF-8"));
+    }
+    let content = text.trim_end();
+    let lone_return = content.find('\r').filter(|_| !content.contains('\n'))?;
+    let message = "lines end in a lone carriage return, so the whole file is read as one line";
+    let fault = Diagnostic::new(Code::MissingSection, Span::new(0..lone_return), message);
+    Some(fault.help("save the file with LF or CRLF line endings"))
 }
 
 impl<'a> Document<'a> {

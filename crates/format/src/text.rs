@@ -90,6 +90,13 @@ impl<'a> LineIndex<'a> {
         Position { line: line as u32, column: before.chars().count() as u32 + 1 }
     }
 
+    /// The reverse of [`LineIndex::position`]. A place beyond its line or the text gives the end of that.
+    pub fn offset(&self, line: u32, column: u32) -> usize {
+        let Some(text) = self.line(line) else { return self.text.len() };
+        let in_line = text.char_indices().nth(column as usize - 1).map_or(text.len(), |(at, _)| at);
+        self.starts[line as usize - 1] as usize + in_line
+    }
+
     /// The text of a 1-based line, without its ending.
     pub fn line(&self, line: u32) -> Option<&'a str> {
         let start = *self.starts.get(line.checked_sub(1)? as usize)?;
@@ -116,6 +123,7 @@ mod tests {
         let index = LineIndex::new(text);
         assert_eq!(index.position(text.find('x').unwrap() as u32), Position { line: 2, column: 6 });
         assert_eq!(index.position(text.len() as u32), Position { line: 3, column: 1 });
+        assert_eq!([index.offset(2, 6), index.offset(1, 9), index.offset(9, 1)], [text.len() - 2, 1, text.len()]);
         assert_eq!((index.line(1), index.line(3), index.line(4)), (Some("a"), Some(""), None));
     }
 }

@@ -2,17 +2,18 @@
 
 use std::sync::Arc;
 
+use fofx_authoring::definition::input_blocks;
 use fofx_authoring::param::{Param, Type};
 use fofx_authoring::post::{Chunk, Slot};
 use fofx_authoring::schema::{Label, SectionSpec};
 use fofx_format::Span;
-use fofx_format::engine::{self, BLOCKS};
+use fofx_format::engine;
+use fofx_format::path::stem;
 use fofx_format::sections::Line;
 use lsp_types::CompletionItemKind as Kind;
 use strum::VariantNames;
 
 use super::{File, Term, glossary};
-use crate::graph::authoring::stem;
 use crate::lsp::text::lines_around;
 use crate::project::SourceKind;
 
@@ -203,9 +204,7 @@ fn supplies(file: &File, is_texture: bool) -> Vec<Term> {
             .map(|name| Term::new(Kind::VARIABLE, name, glossary::sampler(name)))
             .collect();
     }
-    // `Live` owns the script values.
-    let blocks = BLOCKS.iter().filter(|block| block.name != "ScriptValueBuf" && (limits.enable_3d || !block.needs_3d));
-    let members = blocks.flat_map(|block| block.members.iter().map(move |member| (block, member)));
+    let members = input_blocks(limits).flat_map(|block| block.members.iter().map(move |member| (block, member)));
     let term = |(block, member): (&engine::Block, &engine::Member)| {
         let term = Term::new(Kind::FIELD, format!("{}.{}", block.name, member.name), block.summary);
         term.detail(if member.is_matrix { "mat4" } else { "vec4" }).followed_by(member.length.map_or("", |_| "[0]"))

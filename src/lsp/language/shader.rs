@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use fofx_authoring::post::{Chunk, Slot};
-use fofx_format::engine::{self, BLOCKS};
+use fofx_format::engine;
 use fofx_format::tokens::tokens;
 use fofx_format::{Limits, Span, stage};
 use lsp_types::CompletionItemKind as Kind;
@@ -88,7 +88,7 @@ fn engine_terms(file: &File, section: usize, spot: Spot) -> Vec<Term> {
 
     let mut terms = Vec::new();
     let (free_block, free_sampler) = (first_free(true), first_free(false));
-    for block in BLOCKS.iter().filter(|block| limits.enable_3d || !block.needs_3d) {
+    for block in engine::blocks(limits) {
         let (is_declared, text) = declaration(block.name, block.declaration(free_block));
         let summary = format!("{} {} bytes.{}", block.summary, block.size(limits), glossary::producer(block.name));
         let term = Term::new(Kind::STRUCT, block.name, summary).detail(&text);

@@ -7,6 +7,7 @@ use fofx_authoring::definition::Definition;
 use fofx_authoring::post::{self, Chunk};
 use fofx_authoring::schema::{Body, Label, SectionSpec};
 use fofx_authoring::{FileKind, SourceFile};
+use fofx_format::path::{folder, stem};
 use fofx_format::sections::{Document, Section};
 use fofx_format::state::{KEYS, RenderState};
 use fofx_format::text::decode;
@@ -14,7 +15,6 @@ use fofx_format::{Span, StageKind};
 
 use super::Surroundings;
 use crate::blob::Blob;
-use crate::graph::authoring::{folder, stem};
 use crate::project::SourceKind;
 
 static EFFECT: SectionSpec = SectionSpec {

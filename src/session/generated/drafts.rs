@@ -5,13 +5,13 @@ use std::time::Instant;
 
 use fofx_authoring::param::Live;
 use fofx_authoring::{Draft, Fault, Finished, Target, Verdict};
+use fofx_format::path::{file_name, folder};
 use fofx_format::text::LineIndex;
 use fofx_format::{Code, Diagnostic, Fix, Flavor, FlavorSet, Profile, Span, Usage};
 
 use super::files;
 use crate::blob::Blob;
 use crate::compile::checks::ConfiguredUsage;
-use crate::graph::authoring::folder;
 use crate::project::{Rules, SourceFile};
 use crate::publish::{Order, RUNTIME_PREFIX};
 use crate::report::{Region, Report};
@@ -86,12 +86,8 @@ impl Entry {
         let mut located: Vec<Report> = own.map(report).collect();
         if let Some(text) = finished.text.as_ref().filter(|_| !reports.is_empty()) {
             let lines = LineIndex::new(&text.text);
-            let offset = |line: u32, column: u32| {
-                let line = lines.line(line).unwrap_or(&text.text[text.text.len()..]);
-                Span::of(line, &text.text).range().start
-                    + line.char_indices().nth(column as usize - 1).map_or(line.len(), |it| it.0)
-            };
-            let span = |it: Region| Span::new(offset(it.line, it.column)..offset(it.end_line, it.end_column));
+            let span =
+                |it: Region| Span::new(lines.offset(it.line, it.column)..lines.offset(it.end_line, it.end_column));
             located.extend(reports.iter().map(|it| {
                 let fix = it.fix.clone().map(|(region, replacement)| Fix { span: span(region), replacement });
                 report(&text.locate(&Diagnostic {
@@ -219,7 +215,7 @@ impl Session {
     /// The file that the effect at `id` would be, with no text and from long ago.
     fn blank_file(&self, id: &EffectId, owner: &EffectId) -> SourceFile {
         let source = &self.generated.authored[owner].file;
-        let name = &id.resource[folder(&id.resource).len()..];
+        let name = file_name(&id.resource);
         let full_name = format!("{}{name}", folder(&source.name)).into();
         SourceFile::new(&source.path.with_file_name(name), full_name, Ok(Vec::new()), None)
     }

@@ -9,8 +9,8 @@ use std::sync::Arc;
 
 use fofx_authoring::{generated_from, is_generated};
 use fofx_format::Code;
+use fofx_format::path::{file_name, folder, stem};
 
-use crate::graph::authoring::{folder, stem};
 use crate::project::{SourceFile, display};
 use crate::report::Report;
 use crate::session::effects::Phase;
@@ -246,5 +246,5 @@ impl Session {
 
 /// Whether `path` is the file itself, and not an archive that holds it.
 fn is_loose(path: &Path, id: &EffectId) -> bool {
-    path.file_name().is_some_and(|name| *name == id.resource[folder(&id.resource).len()..])
+    path.file_name().is_some_and(|name| name == file_name(&id.resource))
 }

@@ -10,11 +10,12 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use fofx_authoring::{Draft, FileKind, is_generated};
+use fofx_format::path::{folder, stem};
 use fofx_format::{Code, Limits};
 
 pub(super) use self::drafts::Product;
 use super::{EffectId, Session};
-use crate::graph::authoring::{AuthoredFile, Catalog, Listed, Planned, folder, stem};
+use crate::graph::authoring::{AuthoredFile, Catalog, Listed, Planned};
 use crate::project::{Pack, SourceFile};
 use crate::report::Report;
 
@@ -277,7 +278,7 @@ impl Session {
     }
 
     /// The faults that belong to no generated effect.
-    pub(super) fn generation_notes(&self) -> Vec<Report> {
+    pub fn generation_notes(&self) -> Vec<Report> {
         let kinds = self
             .generated
             .authored

@@ -10,3 +10,4 @@ mod supply;
 pub use contract::Definition;
 pub use implementation::Implementation;
 pub use link::{Implementations, plan};
+pub use supply::input_blocks;

@@ -1,6 +1,6 @@
 //! What follows `from` in a contract: the part of the engine's blocks and samplers that supplies an input.
 
-use fofx_format::engine::{self, BLOCKS, Block, Member};
+use fofx_format::engine::{self, Block, Member};
 use fofx_format::{Code, Diagnostic, Limits};
 
 use crate::param::Type;
@@ -8,6 +8,11 @@ use crate::source::Word;
 
 /// The sampler that stands in for a texture which nothing supplies, so that its readers still compile.
 pub const UNSUPPLIED: &str = "UnsuppliedTex";
+
+/// The blocks that an input may come from. `Live` owns the script values.
+pub fn input_blocks(limits: &Limits) -> impl Iterator<Item = &'static Block> {
+    engine::blocks(limits).filter(|block| block.name != "ScriptValueBuf")
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Supply {
@@ -44,15 +49,13 @@ impl Supply {
                     .help("write `Block.Member`, as in `ProjBuf.ProjMatrix`")),
             };
         };
-        // `Live` owns the script values.
-        let blocks = || BLOCKS.iter().filter(|it| it.name != "ScriptValueBuf" && (limits.enable_3d || !it.needs_3d));
-        let block = blocks().find(|it| it.name == block).ok_or_else(|| {
+        let block = input_blocks(limits).find(|it| it.name == block).ok_or_else(|| {
             let reason = match Block::named(block) {
                 Some(known) if known.needs_3d => " while FO_ENABLE_3D is off",
                 Some(_) => ": list the input in a material's `Live`",
                 None => "",
             };
-            let known: Vec<_> = blocks().map(|it| it.name).collect();
+            let known: Vec<_> = input_blocks(limits).map(|it| it.name).collect();
             unknown(block, format!("an input cannot come from `{block}`{reason}"), &known)
         })?;
         let (name, suffix) = rest.split_at(rest.find(['[', '.']).unwrap_or(rest.len()));
