@@ -221,10 +221,19 @@ struct Lookup<'db> {
     found: RefCell<Vec<Arc<str>>>,
 }
 
+impl Lookup<'_> {
+    fn note_use(&self, file: AuthoredFile) {
+        let (name, mut found) = (file.name(self.db), self.found.borrow_mut());
+        if !found.contains(name) {
+            found.push(name.clone());
+        }
+    }
+}
+
 impl Chunks for Lookup<'_> {
     fn with_id(&self, id: &str) -> Vec<Arc<Chunk>> {
         let files = chunk_index(self.db, self.catalog).get(id).map_or(&[][..], |(_, files)| files);
-        self.found.borrow_mut().extend(files.iter().map(|file| file.name(self.db).clone()));
+        files.iter().for_each(|&file| self.note_use(file));
         files.iter().map(|&file| parse_chunk(self.db, file).clone()).collect()
     }
 
@@ -240,7 +249,7 @@ impl Implementations for Lookup<'_> {
             let is_beside = folder(listed.file.name(self.db)) == folder(self.asker);
             (is_beside, listed.rank, FileKind::of_path(&listed.resource).is_some())
         })?;
-        self.found.borrow_mut().push(best.file.name(self.db).clone());
+        self.note_use(best.file);
         Some(parse_implementation(self.db, best.file).clone())
     }
 

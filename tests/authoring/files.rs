@@ -150,6 +150,19 @@ fn a_chunk_replaces_a_built_in_and_a_later_pack_replaces_an_earlier() {
 }
 
 #[test]
+fn a_tone_mapper_is_found_by_its_id_with_or_without_a_capital() {
+    let stack = "[Stack]\nToneMap = Upper\n[Variant Low]\nToneMap = Lower";
+    let project = baked(&[
+        chunk("Upper", "ToneMap", "color * 0.125"),
+        chunk("lower", "ToneMap", "color * 0.375"),
+        ("S.fopost".into(), stack.into()),
+    ]);
+    assert!(project.text("S.fofx").contains("color = applyUpper(color, TexCoord);"));
+    assert!(project.text("S_Low.fofx").contains("color = applyLower(color, TexCoord);"));
+    project.ok(&["why", "S.fofx"]).says("Generated from S.fopost, Upper.fochunk and Lower.fochunk.");
+}
+
+#[test]
 fn check_fails_while_a_generated_file_is_out_of_date_and_writes_nothing() {
     let project = project(&[("S.fopost", STACK)]);
     let stale = || -> Vec<String> {

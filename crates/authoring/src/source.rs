@@ -88,3 +88,9 @@ pub(crate) fn capitalised(name: &str) -> String {
     name.get_mut(..1).map(str::make_ascii_uppercase);
     name
 }
+
+pub(crate) fn uncapitalised(name: &str) -> String {
+    let mut name = name.to_owned();
+    name.get_mut(..1).map(str::make_ascii_lowercase);
+    name
+}

@@ -11,7 +11,7 @@ use super::stack::{Define, defines};
 use crate::glsl::{Kind, Outline};
 use crate::param::{Param, Type};
 use crate::reader::{Part, Reader, check_name};
-use crate::source::{Word, capitalised};
+use crate::source::{Word, capitalised, uncapitalised};
 use crate::{Fault, FileKind, SourceFile};
 
 /// A place in the fused pass, in order.
@@ -309,10 +309,4 @@ impl OwnPass {
         }
         Ok(pass)
     }
-}
-
-pub(super) fn uncapitalised(name: &str) -> String {
-    let mut name = name.to_owned();
-    name.get_mut(..1).map(str::make_ascii_lowercase);
-    name
 }

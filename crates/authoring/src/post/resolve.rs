@@ -15,7 +15,7 @@ use crate::draft::Candidate;
 use crate::param::{Live, pack};
 use crate::schema::TONE_MAPS;
 use crate::setters::{self, Address};
-use crate::source::{MAX_FAULTS, Word, has_errors};
+use crate::source::{MAX_FAULTS, Word, has_errors, uncapitalised};
 use crate::{Draft, Fault, FileKind, Place, Plan, Target};
 
 /// The chunks of a project.
@@ -61,6 +61,7 @@ impl Member {
 }
 
 pub fn plan(stack: &Stack, chunks: &dyn Chunks, limits: &Limits) -> Plan {
+    let stack = &with_tone_map_ids(stack.clone(), chunks);
     let mut resolver = Resolver { stack, members: Vec::new(), faults: stack.faults.clone(), diagnostics: Vec::new() };
     for word in &stack.effects {
         resolver.look_up(word, chunks, false);
@@ -91,6 +92,17 @@ pub fn plan(stack: &Stack, chunks: &dyn Chunks, limits: &Limits) -> Plan {
         plan.script = setters::script(&stack.file, &plan.effects, Address::FlushMap);
     }
     plan
+}
+
+/// `ToneMap = Mine` names the chunk `Mine` if there is one, and else `mine`, as `Filmic` names `filmic`.
+fn with_tone_map_ids(mut stack: Stack, chunks: &dyn Chunks) -> Stack {
+    for word in stack.variants.iter_mut().filter_map(|variant| variant.tone_map.as_mut()) {
+        let id = uncapitalised(&word.text);
+        if id != word.text && chunks.with_id(&word.text).is_empty() {
+            word.text = id;
+        }
+    }
+    stack
 }
 
 #[derive(Clone)]

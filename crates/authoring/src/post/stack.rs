@@ -5,7 +5,6 @@ use std::sync::Arc;
 use fofx_format::sections::Entry;
 use fofx_format::{Code, Span};
 
-use super::chunk::uncapitalised;
 use crate::reader::{Part, Reader, check_name};
 use crate::schema::TONE_MAPS;
 use crate::source::Word;
@@ -74,7 +73,7 @@ impl Stack {
 fn variant(reader: &mut Reader, part: &Part) -> Variant {
     let tone_map = part.get("ToneMap").map(|entry| {
         let is_builtin = TONE_MAPS.iter().any(|name| name.eq_ignore_ascii_case(&entry.value));
-        let text = if is_builtin { entry.value.to_ascii_lowercase() } else { uncapitalised(&entry.value) };
+        let text = if is_builtin { entry.value.to_ascii_lowercase() } else { entry.value.clone() };
         Word { text, span: entry.value_span }
     });
     Variant {
