@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use fofx_client::{Client, Effect, Event, Options};
 
 use crate::support::{Project, effect, wait_for};
-use crate::{SPRITE, example, project};
+use crate::{SPRITE, diagnostics, example, project};
 
 /// The stages compiled and the effects published because of `edit`.
 fn work(project: &Project, edit: impl FnOnce()) -> [u64; 2] {
@@ -168,6 +168,24 @@ fn clients_get_parameters_debug_views_and_errors_in_the_authors_file() {
     engine.wait("the removal", |game| game.effects.len() == 2);
     project.status();
     assert!(!project.path("Night.fofx").exists() && !project.path("Night.fos").exists());
+}
+
+#[test]
+fn a_file_that_could_not_be_written_is_no_fault_once_it_is_not_wanted() {
+    let stack = "[Stack]\nEffects = vignette\nLive = vignette.Inner\n[Variant V]\n";
+    let scripts = |folder: &str| format!("[authoring]\nscripts = \"{folder}\"");
+    let project = project(&[("S.fopost", stack), ("fofxd.toml", &scripts("Old")), ("Old/S.fos", "void Mine() {}")]);
+    std::fs::create_dir(project.path("S_V.fofx")).unwrap();
+    project.start();
+    let faulty = || -> Vec<String> {
+        diagnostics(&project, "bake").iter().map(|it| it["file"].as_str().unwrap().to_owned()).collect()
+    };
+    assert_eq!(faulty(), ["Old/S.fos", "S_V.fofx"]);
+    project.edit("S.fopost", "[Variant V]\n", "");
+    assert_eq!(faulty(), ["Old/S.fos"]);
+    project.write("fofxd.toml", scripts("New"));
+    assert_eq!(faulty(), [""; 0]);
+    assert!(project.text("New/S.fos").contains("SetVignetteInner"));
 }
 
 #[test]

@@ -32,6 +32,8 @@ pub(in crate::session) struct Product {
     finished: Option<Finished>,
     /// Those of the last version that baked.
     pub good_parameters: Vec<Live>,
+    /// What is wrong with its file beside its source.
+    pub(super) file_fault: Option<Report>,
 }
 
 impl Product {
@@ -129,9 +131,18 @@ impl Session {
             let (file, rules) = (self.blank_file(id, owner), Arc::new(self.generated_rules(id, &draft, target)));
             self.update(id, file, &rules, self.generation + 1, noticed);
         }
-        let good_parameters = earlier.map(|it| it.good_parameters).unwrap_or_default();
-        let product =
-            Product { owner: owner.clone(), draft, target, is_view, is_twin, finished: None, good_parameters };
+        let (good_parameters, file_fault) = earlier.map(|it| (it.good_parameters, it.file_fault)).unwrap_or_default();
+        let file_fault = file_fault.filter(|_| target == Target::Engine);
+        let product = Product {
+            owner: owner.clone(),
+            draft,
+            target,
+            is_view,
+            is_twin,
+            finished: None,
+            good_parameters,
+            file_fault,
+        };
         let flavors = self.flavors();
         let Some(entry) = self.effects.get_mut(id) else { return false };
         (entry.product, entry.output_path) = (Some(product), output_path);

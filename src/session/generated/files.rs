@@ -11,9 +11,10 @@ use fofx_authoring::{generated_from, is_generated};
 use fofx_format::Code;
 use fofx_format::path::{file_name, folder, stem};
 
+use super::Generated;
 use crate::project::{SourceFile, display};
 use crate::report::Report;
-use crate::session::effects::Phase;
+use crate::session::effects::{Entry, Phase};
 use crate::session::{EffectId, Session};
 
 #[derive(Default)]
@@ -22,10 +23,16 @@ pub(super) struct Disk {
     unchecked: BTreeSet<EffectId>,
     /// The paths of generators that are gone, whose setters may still be there.
     departed: BTreeSet<PathBuf>,
-    /// Marked effects that nothing generates any more.
-    left_overs: BTreeMap<EffectId, PathBuf>,
-    /// What is wrong with a file, and the generator that it belongs to.
-    faults: BTreeMap<PathBuf, (Option<EffectId>, Report)>,
+    /// What is wrong with the setters of the generator at each path.
+    setter_faults: BTreeMap<PathBuf, Vec<Report>>,
+    left_overs: BTreeMap<EffectId, LeftOver>,
+}
+
+/// A marked effect that nothing generates any more.
+struct LeftOver {
+    path: PathBuf,
+    /// Why it is still there.
+    fault: Option<Report>,
 }
 
 impl Disk {
@@ -39,8 +46,15 @@ impl Disk {
 
     pub fn forget(&mut self, generator: &EffectId, path: PathBuf) {
         self.unchecked.remove(generator);
-        self.faults.retain(|_, (owner, _)| owner.as_ref() != Some(generator));
+        self.setter_faults.remove(&path);
         self.departed.insert(path);
+    }
+
+    fn set_setter_faults(&mut self, source: PathBuf, faults: Vec<Report>) {
+        match faults.is_empty() {
+            true => self.setter_faults.remove(&source),
+            false => self.setter_faults.insert(source, faults),
+        };
     }
 }
 
@@ -66,90 +80,111 @@ fn write(root: &Path, path: &Path, bytes: &[u8]) -> io::Result<()> {
     file.persist(path).map(drop).map_err(|fault| fault.error)
 }
 
+/// `None` if there is no such file.
+fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
+    match std::fs::read(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        read => read.map(Some),
+    }
+}
+
 impl Session {
-    /// Makes `path` hold `wanted`, or nothing that `source` generated. In a check, it only reports.
-    fn settle_file(&mut self, path: &Path, wanted: Option<&[u8]>, source: &Path, owner: Option<&EffectId>) {
-        let source_name = source.file_name().unwrap_or_default().to_string_lossy();
-        let found = std::fs::read(path)
-            .map(Some)
-            .or_else(|it| if it.kind() == io::ErrorKind::NotFound { Ok(None) } else { Err(it) });
-        let stale = |state: &str| Some((format!("this file {state}"), "run `fofxd bake`"));
-        let failed = |error: io::Error| (format!("cannot update this file: {error}"), "check its folder's permissions");
-        let fault = match (found, wanted) {
-            (Err(error), wanted) => wanted.map(|_| failed(error)),
-            (Ok(Some(found)), Some(wanted)) if is_same(&found, wanted) => None,
-            (Ok(Some(found)), Some(_)) if !is_generated(&found) => Some((
-                format!("{source_name} would overwrite this file, which fofxd did not generate"),
-                "rename or remove one of the two",
-            )),
-            (Ok(_), Some(wanted)) if self.publisher.writes() => {
-                write(&self.project().root, path, wanted).err().map(failed)
+    /// Makes `path` hold what `source` generates, and returns what stopped that. In a check, it only reports.
+    fn put_file(&self, path: &Path, wanted: &[u8], source: &Path) -> Option<Report> {
+        let source = source.file_name().unwrap_or_default().display();
+        match read(path) {
+            Err(error) => Some(self.cannot_update(path, &error)),
+            Ok(Some(found)) if is_same(&found, wanted) => None,
+            Ok(Some(found)) if !is_generated(&found) => {
+                let message = format!("{source} would overwrite this file, which fofxd did not generate");
+                Some(self.file_fault(path, message, "rename or remove one of the two"))
             }
-            (Ok(None), Some(_)) => stale(&format!("has not been generated from {source_name} yet")),
-            (Ok(Some(_)), Some(_)) => stale(&format!("is out of date with {source_name}")),
-            (Ok(found), None) if found.as_deref().and_then(generated_from).is_none_or(|name| name != source_name) => {
-                None
+            Ok(_) if self.publisher.writes() => {
+                write(&self.project().root, path, wanted).err().map(|error| self.cannot_update(path, &error))
             }
-            (Ok(_), None) if self.publisher.writes() => std::fs::remove_file(path).err().map(failed),
-            (Ok(_), None) => stale(&format!("is no longer generated from {source_name}")),
-        };
-        let name = display(path, &self.project().root);
-        match fault.map(|(message, help)| (owner.cloned(), Report::on_file(Code::GeneratedFile, &name, message, help)))
-        {
-            Some(fault) => self.generated.disk.faults.insert(path.to_owned(), fault),
-            None => self.generated.disk.faults.remove(path),
-        };
+            Ok(None) => Some(self.out_of_date(path, &format!("has not been generated from {source} yet"))),
+            Ok(Some(_)) => Some(self.out_of_date(path, &format!("is out of date with {source}"))),
+        }
+    }
+
+    /// Deletes the file at `path` if `source` generated it, and returns what stopped that. In a check, it only reports.
+    fn delete_file(&self, path: &Path, source: &Path) -> Option<Report> {
+        let source = source_named_in(path).filter(|name| source.file_name().is_some_and(|own| own == name.as_str()))?;
+        match self.publisher.writes() {
+            true => std::fs::remove_file(path).err().map(|error| self.cannot_update(path, &error)),
+            false => Some(self.out_of_date(path, &format!("is no longer generated from {source}"))),
+        }
+    }
+
+    fn cannot_update(&self, path: &Path, error: &io::Error) -> Report {
+        self.file_fault(path, format!("cannot update this file: {error}"), "check its folder's permissions")
+    }
+
+    fn out_of_date(&self, path: &Path, state: &str) -> Report {
+        self.file_fault(path, format!("this file {state}"), "run `fofxd bake`")
+    }
+
+    fn file_fault(&self, path: &Path, message: String, help: &str) -> Report {
+        Report::on_file(Code::GeneratedFile, &display(path, &self.project().root), message, help)
     }
 
     /// Puts a generated effect that bakes beside its source. That comes before its outputs, which must not be older.
     pub(in crate::session) fn write_generated(&mut self, id: &EffectId) {
-        let Some(entry) = self.effects.get_mut(id) else { return };
-        let Some(product) = &mut entry.product else { return };
+        let Some(Entry { product: Some(product), file, .. }) = self.effects.get(id) else { return };
+        let source = &self.generated.authored[&product.owner].file.path;
+        let has_file = product.is_for_engine() && is_loose(source, &product.owner);
+        let content = file.content.as_ref().ok().filter(|_| has_file);
+        let fault = content.and_then(|content| self.put_file(&file.path, content.bytes(), source));
+        let metadata = content.and_then(|_| file.path.metadata().ok());
+
+        let Some(Entry { product: Some(product), file, .. }) = self.effects.get_mut(id) else { return };
         product.good_parameters = product.parameters().to_vec();
-        let (owner, file) = (product.owner.clone(), entry.file.clone());
-        let source = self.generated.authored[&owner].file.path.clone();
-        let Some(content) = file.content.as_ref().ok().filter(|_| product.is_for_engine() && is_loose(&source, &owner))
-        else {
-            return;
-        };
-        self.settle_file(&file.path, Some(content.bytes()), &source, Some(&owner));
-        let modified = file.path.metadata().map_or(file.modified, |metadata| crate::stamp::modified(&metadata));
-        self.effects.entry(id.clone()).and_modify(|entry| entry.file.modified = modified);
+        product.file_fault = fault;
+        file.modified = metadata.map_or(file.modified, |metadata| crate::stamp::modified(&metadata));
     }
 
-    /// Has every generator's setters looked at again. No watcher follows them.
+    /// Has all setters looked at again, since no watcher follows them, and gives what could not be deleted another try.
     pub(in crate::session) fn distrust_setters(&mut self) {
-        self.generated.disk.unchecked.extend(self.generated.plans.keys().cloned());
+        let Generated { disk, plans, .. } = &mut self.generated;
+        disk.unchecked.extend(plans.keys().cloned());
+        disk.departed.extend(disk.setter_faults.keys().cloned());
+        disk.left_overs.values_mut().for_each(|left_over| left_over.fault = None);
     }
 
     /// Once nothing is being built, deletes what is left over, and writes the setters of the effects that baked.
     pub(in crate::session) fn settle_generated_files(&mut self) {
-        if !(self.ready.is_empty() && self.backlog.is_empty() && self.building.is_empty()) {
-            return;
+        if self.ready.is_empty() && self.backlog.is_empty() && self.building.is_empty() {
+            self.delete_left_overs();
+            self.delete_departed_setters();
+            self.write_setters();
         }
-        for path in self.generated.disk.left_overs.values().cloned().collect::<Vec<_>>() {
-            let name = std::fs::read(&path).ok().and_then(|bytes| generated_from(&bytes));
-            if let Some(source) =
-                name.map(|name| path.with_file_name(name)).filter(|_| !self.generated.disk.faults.contains_key(&path))
-            {
-                self.settle_file(&path, None, &source, None);
-                self.generated.disk.departed.insert(source);
-            }
+    }
+
+    fn delete_left_overs(&mut self) {
+        let mut left_overs = std::mem::take(&mut self.generated.disk.left_overs);
+        for LeftOver { path, fault } in left_overs.values_mut().filter(|it| it.fault.is_none()) {
+            let Some(source) = source_named_in(path).map(|name| path.with_file_name(name)) else { continue };
+            *fault = self.delete_file(path, &source);
+            self.generated.disk.departed.insert(source);
         }
+        self.generated.disk.left_overs = left_overs;
+    }
+
+    fn delete_departed_setters(&mut self) {
         for source in std::mem::take(&mut self.generated.disk.departed).into_iter().filter(|source| !source.exists()) {
-            for path in self.script_paths(&source) {
-                self.settle_file(&path, None, &source, None);
-            }
+            let faults = self.script_paths(&source).iter().filter_map(|path| self.delete_file(path, &source)).collect();
+            self.generated.disk.set_setter_faults(source, faults);
         }
+    }
+
+    fn write_setters(&mut self) {
         if self.generated.disk.unchecked.is_empty() {
             return;
         }
         let mut namesakes: BTreeMap<String, Vec<SourceFile>> = BTreeMap::new();
-        for owner in self.generated.plans.iter().filter(|(_, plan)| plan.script.is_some()).map(|(owner, _)| owner) {
-            namesakes
-                .entry(stem(&owner.resource).to_owned())
-                .or_default()
-                .push(self.generated.authored[owner].file.clone());
+        for (owner, _) in self.generated.plans.iter().filter(|(_, plan)| plan.script.is_some()) {
+            let source = self.generated.authored[owner].file.clone();
+            namesakes.entry(stem(&owner.resource).to_owned()).or_default().push(source);
         }
         for owner in std::mem::take(&mut self.generated.disk.unchecked) {
             // Setters belong with the effects that are on disk, so they wait for those.
@@ -174,20 +209,21 @@ impl Session {
         }
         let paths = self.script_paths(&source.path);
         let first = namesakes.iter().find(|it| self.script_paths(&it.path)[0] == paths[0]);
-        self.generated.disk.faults.remove(&source.path);
-        if let Some(first) = first.filter(|it| it.path != source.path) {
-            if plan.script.is_some() {
-                let message = format!("{} generates {} too", first.name, display(&paths[0], &self.project().root));
-                let report = Report::on_file(Code::GeneratedFile, &source.name, message, "rename one of the two");
-                self.generated.disk.faults.insert(source.path, (Some(owner.clone()), report));
+        let faults = match (first.filter(|first| first.path != source.path), &plan.script) {
+            (Some(_), None) => Vec::new(),
+            (Some(rival), Some(_)) => {
                 self.generated.disk.look_at(owner);
+                let message = format!("{} generates {} too", rival.name, display(&paths[0], &self.project().root));
+                vec![Report::on_file(Code::GeneratedFile, &source.name, message, "rename one of the two")]
             }
-            return;
-        }
-        for (index, path) in paths.iter().enumerate() {
-            let wanted = plan.script.as_ref().filter(|_| index == 0).map(String::as_bytes);
-            self.settle_file(path, wanted, &source.path, Some(owner));
-        }
+            (None, None) => paths.iter().filter_map(|path| self.delete_file(path, &source.path)).collect(),
+            (None, Some(script)) => {
+                let written = self.put_file(&paths[0], script.as_bytes(), &source.path);
+                let deleted = paths[1..].iter().filter_map(|path| self.delete_file(path, &source.path));
+                written.into_iter().chain(deleted).collect()
+            }
+        };
+        self.generated.disk.set_setter_faults(source.path, faults);
     }
 
     /// Where a generator's setters belong, and then where they were before a folder was configured.
@@ -229,19 +265,32 @@ impl Session {
                     && is_loose(&file.path, &id)
                     && !product.is_some_and(|it| it.is_for_engine())
                 {
-                    left_overs.insert(id, file.path.clone());
+                    left_overs.insert(id, LeftOver { path: file.path.clone(), fault: None });
                 }
             }
         }
         let disk = &mut self.generated.disk;
         let before = std::mem::replace(&mut disk.left_overs, left_overs);
-        before.values().for_each(|path| _ = disk.faults.remove(path));
         before.keys().chain(disk.left_overs.keys()).map(|id| id.resource.clone()).collect()
     }
 
-    pub(super) fn disk_notes(&self) -> impl Iterator<Item = Report> {
-        self.generated.disk.faults.values().map(|(_, report)| report.clone())
+    /// What is wrong with the generated files.
+    pub(super) fn disk_notes(&self) -> Vec<Report> {
+        let Generated { disk, owners, .. } = &self.generated;
+        let effects = owners.keys().filter_map(|id| self.effects.get(id)?.product.as_ref()?.file_fault.as_ref());
+        let left_overs = disk.left_overs.values().filter_map(|it| it.fault.as_ref());
+        let mut notes: Vec<Report> =
+            effects.chain(left_overs).chain(disk.setter_faults.values().flatten()).cloned().collect();
+        // One file can be in several packs.
+        notes.sort_by(|a, b| a.file.cmp(&b.file));
+        notes.dedup();
+        notes
     }
+}
+
+/// The name of the source that the mark of the file at `path` gives.
+fn source_named_in(path: &Path) -> Option<String> {
+    generated_from(&std::fs::read(path).ok()?)
 }
 
 /// Whether `path` is the file itself, and not an archive that holds it.
