@@ -277,6 +277,16 @@ FragmentShader Pass4 in no pass
 }
 
 #[test]
+fn a_function_that_each_branch_of_a_condition_opens_hides_no_later_one() {
+    let project = Project::new();
+    let mut editor = Editor::start(&project);
+    let text = "[ShaderCommon]\n#if A\nvoid f() {\n#else\nvoid f(int a) {\n#endif\n}\nvoid g() {}\n";
+    editor.open("A.fofx", text);
+    let symbols = editor.ask("documentSymbol", "A.fofx", 0);
+    assert_eq!(flatten(&editor, "A.fofx", &symbols, 0..text.len(), ""), "ShaderCommon pass 1\n  f\n  g\n");
+}
+
+#[test]
 fn every_request_is_answered_anywhere_in_damaged_text() {
     let project = examples();
     let mut editor = Editor::start(&project);

@@ -6,7 +6,7 @@
 
 pub mod definition;
 mod draft;
-mod glsl;
+pub mod glsl;
 pub mod manifest;
 pub mod param;
 pub mod post;

@@ -1,5 +1,8 @@
 //! The top-level statements of GLSL that may be half written.
 
+use std::collections::HashMap;
+
+use fofx_authoring::glsl::{Item, Kind, Outline};
 use fofx_format::Span;
 use fofx_format::tokens::{is_identifier, tokens};
 
@@ -9,7 +12,8 @@ use super::File;
 pub struct Uniform<'a> {
     pub name: &'a str,
     pub is_block: bool,
-    pub binding: Option<u32>,
+    /// A number or a macro.
+    pub binding: Option<&'a str>,
     /// The whole declaration.
     pub text: &'a str,
 }
@@ -25,41 +29,28 @@ pub struct Statement<'a> {
 impl<'a> File<'a> {
     /// Preprocessor lines are left out.
     pub(super) fn statements(&self, span: Span) -> Vec<Statement<'a>> {
-        let mut statements: Vec<Statement> = Vec::new();
-        let (mut depth, mut is_function, mut directive_end) = (0u32, false, 0);
-        for token in tokens(&self.text[span.range()]) {
-            let at = Span::of(token, self.text);
-            if token == "#" && at.start >= directive_end {
-                directive_end = at.start + directive_len(&self.text[at.start as usize..]);
-            }
-            if at.start < directive_end {
-                continue;
-            }
-            let open = match statements.last_mut().filter(|last| !last.is_finished) {
-                Some(open) => open,
-                None => statements.push_mut(Statement { tokens: Vec::new(), span: at, is_finished: false }),
-            };
-            if token == "{" && depth == 0 {
-                is_function = open.tokens.last() == Some(&")");
-            }
-            depth = (depth + u32::from(token == "{")).saturating_sub(u32::from(token == "}"));
-            open.tokens.push(token);
-            open.span = open.span.to(at);
-            open.is_finished = depth == 0 && (token == ";" || (token == "}" && is_function));
-        }
-        statements
+        let outline = Outline::new(&self.text[span.range()]);
+        let statement = |item: &Item<'a>| Statement {
+            tokens: item.tokens.clone(),
+            span: outline.item_span(item).inside(span),
+            is_finished: item.kind != Kind::Unfinished,
+        };
+        outline.items.iter().filter(|item| !item.is_directive()).map(statement).collect()
+    }
+
+    /// The macros of the whole file that stand for a number. Of two with one name, the first counts.
+    pub(super) fn number_macros(&self) -> HashMap<&'a str, u32> {
+        let defined = |line: &'a str| match tokens(line).take(4).collect::<Vec<_>>()[..] {
+            ["#", "define", name, value] => Some((name, value.parse().ok()?)),
+            _ => None,
+        };
+        self.text.lines().rev().filter(|line| line.contains("define")).filter_map(defined).collect()
     }
 
     pub(super) fn uniforms(&self, section: usize) -> Vec<Uniform<'a>> {
         let statements = self.statements(self.body(section));
         statements.iter().filter(|it| it.is_finished).filter_map(|it| it.uniform(self.text)).collect()
     }
-}
-
-/// A backslash continues a directive on the next line.
-fn directive_len(rest: &str) -> u32 {
-    let last_line = rest.lines().find(|line| !line.ends_with('\\'));
-    last_line.map_or(rest.len() as u32, |line| Span::of(line, rest).end)
 }
 
 impl<'a> Statement<'a> {
@@ -73,7 +64,7 @@ impl<'a> Statement<'a> {
         Some(Uniform {
             name: declared.last().filter(|name| is_identifier(name))?,
             is_block: head.len() < self.tokens.len(),
-            binding: binding.and_then(|run| number(run[2], file)),
+            binding: binding.map(|run| run[2]),
             text: &file[Span::of(head[start], file).to(self.span).range()],
         })
     }
@@ -83,13 +74,4 @@ impl<'a> Statement<'a> {
         let open = head.iter().rposition(|token| *token == "(").filter(|_| head.last() == Some(&")"))?;
         head[..open].last().copied().filter(|name| is_identifier(name))
     }
-}
-
-/// A number, or a macro that stands for one.
-fn number(token: &str, file: &str) -> Option<u32> {
-    let defined = |line: &str| match tokens(line).take(4).collect::<Vec<_>>()[..] {
-        ["#", "define", name, value] if name == token => value.parse().ok(),
-        _ => None,
-    };
-    token.parse().ok().or_else(|| file.lines().filter(|line| line.contains(token)).find_map(defined))
 }

@@ -65,8 +65,10 @@ fn engine_terms(file: &File, section: usize, spot: Spot) -> Vec<Term> {
         .into_iter()
         .flat_map(|it| file.uniforms(it).into_iter().map(move |one| (is_in_scope(it), one)))
         .collect();
+    let macros = file.number_macros();
+    let number = |binding: &str| binding.parse().ok().or_else(|| macros.get(binding).copied());
     let first_free = |is_block: bool| {
-        let taken = uniforms.iter().filter(|(_, it)| it.is_block == is_block).filter_map(|(_, it)| it.binding);
+        let taken = uniforms.iter().filter(|(_, it)| it.is_block == is_block).filter_map(|(_, it)| number(it.binding?));
         let taken: BTreeSet<u32> = taken.collect();
         (0..).find(|binding| !taken.contains(binding)).unwrap_or_default()
     };

@@ -4,4 +4,4 @@ mod outline;
 mod rewrite;
 
 pub use outline::{Item, Kind, Outline};
-pub use rewrite::Edits;
+pub(crate) use rewrite::Edits;

@@ -16,6 +16,8 @@ pub enum Kind {
     Global,
     /// A prototype, a precision statement, or a directive other than `#define`.
     Other,
+    /// What the text ends in, if that has no `;` or closing `}`.
+    Unfinished,
 }
 
 #[derive(Debug)]
@@ -23,7 +25,7 @@ pub struct Item<'a> {
     pub kind: Kind,
     /// What it defines. For a uniform block, the members.
     pub names: Vec<&'a str>,
-    /// Slices of the text. A directive inside a function is an item of its own.
+    /// Slices of the text, and never none. A directive inside a function is an item of its own.
     pub tokens: Vec<&'a str>,
     /// Whether it stands between `#if` and `#endif`.
     pub conditional: bool,
@@ -100,7 +102,7 @@ impl<'a> Outline<'a> {
             outline.fault(last, "a `;` is missing after this");
         }
         if !current.is_empty() {
-            outline.items.push(Item { kind: Kind::Other, names: Vec::new(), tokens: current, conditional: false });
+            outline.items.push(Item { kind: Kind::Unfinished, names: Vec::new(), tokens: current, conditional: false });
         }
         outline
     }
@@ -170,6 +172,10 @@ impl<'a> Item<'a> {
             (if names.is_empty() { Kind::Other } else { Kind::Global }, names)
         };
         Item { kind, names, tokens, conditional }
+    }
+
+    pub fn is_directive(&self) -> bool {
+        self.tokens[0] == "#"
     }
 
     /// Whether a macro call with no `;` stands before this function. It may define anything.

@@ -32,8 +32,8 @@ impl<'a> Edits<'a> {
     /// Replaces each use of a global name, but not a member or a local variable that has the same name.
     pub fn rename<'n>(&mut self, replacement: impl Fn(&str) -> Option<&'n str>) {
         for item in self.outline.items.iter().filter(|item| item.kind != Kind::Uniform) {
-            let is_directive = item.tokens[0] == "#";
-            let first = if is_directive { 3 } else { 0 };
+            // Past `#`, `define` and the macro's own name.
+            let first = if item.is_directive() { 3 } else { 0 };
             // A local name, the depth of its block, and whether its declaration has ended.
             let mut locals: Vec<(&str, usize, bool)> = Vec::new();
             let mut depth = 0;
