@@ -138,7 +138,10 @@ impl<'a> Reader<'a> {
                 Some(format!("`[{0}]`, or `[{0} Pass2]` for one pass", spec.name))
             }
             Label::Name if part.label.text.is_empty() => Some(format!("`[{} Name]`", spec.name)),
-            Label::Name => self.take(check_name(&part.label.text, part.label.span)).map(|()| None)?,
+            Label::Name => {
+                self.take(check_name(&part.label.text, part.label.span))?;
+                None
+            }
             _ => None,
         };
         if let Some(expected) = expected {
@@ -276,14 +279,6 @@ pub fn separator_help(word: &str) -> Option<&'static str> {
         _ if word.contains('"') => Some("write it without quotes"),
         _ => None,
     }
-}
-
-/// The offset of `word` in `text`, where it is not part of a longer name.
-pub fn find_word(text: &str, word: &str) -> Option<usize> {
-    let is_name_char = |c: char| c.is_ascii_alphanumeric() || c == '_';
-    let stands_alone =
-        |at: &usize| !text[..*at].ends_with(is_name_char) && !text[at + word.len()..].starts_with(is_name_char);
-    text.match_indices(word).map(|(at, _)| at).find(stands_alone)
 }
 
 /// Checks a name that goes into GLSL, scripts and file names.

@@ -64,6 +64,11 @@ impl SectionSpec {
         };
         self.keys().find(|key| key.name == stem && (key.per_pass || pass.is_none())).map(|key| (key, pass))
     }
+
+    /// The pass that a key such as `BlendFunc_Pass2` is for.
+    pub(crate) fn pass_of(&self, name: &str) -> Option<u32> {
+        self.key(name)?.1
+    }
 }
 
 /// A pass number as the engine would spell it.
@@ -156,6 +161,17 @@ static CHUNK: [SectionSpec; 4] = [
     section("Shader", Label::None, "GLSL that defines `apply<Id>`.", Body::Glsl),
 ];
 
+pub(crate) const VARIANT: SectionSpec = section(
+    "Variant",
+    Label::Name,
+    "A further effect, `<Stack>_<Name>.fofx`, with the same live parameters.",
+    Body::Keys {
+        own: &[DISABLE, key("Enable", "Chunks to bring back that the stack disables.", &[]), TONE_MAP, DEFINES],
+        state: &[],
+        free: Some("id.Name = value"),
+    },
+);
+
 static STACK: [SectionSpec; 3] = [
     section(
         "Stack",
@@ -172,18 +188,20 @@ static STACK: [SectionSpec; 3] = [
             key("AllowResampling", "Accepts a chunk that samples the scene after another.", &["True", "False"]),
         ]),
     ),
-    section(
-        "Variant",
-        Label::Name,
-        "A further effect, `<Stack>_<Name>.fofx`, with the same live parameters.",
-        Body::Keys {
-            own: &[DISABLE, key("Enable", "Chunks to bring back that the stack disables.", &[]), TONE_MAP, DEFINES],
-            state: &[],
-            free: Some("id.Name = value"),
-        },
-    ),
+    VARIANT,
     section("", Label::Name, "Values for the parameters of the chunk with this id.", free("Name = value")),
 ];
+
+pub(crate) const MATERIAL: SectionSpec = section(
+    "Material",
+    Label::Name,
+    "One effect, `<Definition>_<Name>.fofx`: values for inputs, and render state.",
+    Body::Keys {
+        own: &[key("Live", "The inputs that scripts may set.", &[])],
+        state: &["BlendFunc", "BlendEquation", "DepthWrite", "DepthFunc", "DepthVariants", "CullVariants"],
+        free: Some("Name = value"),
+    },
+);
 
 static DEFINITION: [SectionSpec; 3] = [
     section(
@@ -202,39 +220,32 @@ static DEFINITION: [SectionSpec; 3] = [
         "Inputs that change together. In our runtime, draws that differ only in `Instance` become one.",
         free("Name = type [default] [range LOW HIGH] [from SOURCE]"),
     ),
-    section(
-        "Material",
-        Label::Name,
-        "One effect, `<Definition>_<Name>.fofx`: values for inputs, and render state.",
-        Body::Keys {
-            own: &[key("Live", "The inputs that scripts may set.", &[])],
-            state: &["BlendFunc", "BlendEquation", "DepthWrite", "DepthFunc", "DepthVariants", "CullVariants"],
-            free: Some("Name = value"),
-        },
-    ),
+    MATERIAL,
 ];
 
+pub(crate) const EFFECT: SectionSpec = section(
+    "Effect",
+    Label::None,
+    "The definition that this implements, its passes and its render state.",
+    Body::Keys {
+        own: &[key("Implements", "The name of the .fodef file.", &[])],
+        state: &[
+            "Version",
+            "Passes",
+            "ShadowPass",
+            "BlendFunc",
+            "BlendEquation",
+            "DepthWrite",
+            "DepthFunc",
+            "DepthVariants",
+            "CullVariants",
+        ],
+        free: None,
+    },
+);
+
 static IMPLEMENTATION: [SectionSpec; 5] = [
-    section(
-        "Effect",
-        Label::None,
-        "The definition that this implements, its passes and its render state.",
-        Body::Keys {
-            own: &[key("Implements", "The name of the .fodef file.", &[])],
-            state: &[
-                "Version",
-                "Passes",
-                "ShadowPass",
-                "BlendFunc",
-                "BlendEquation",
-                "DepthWrite",
-                "DepthFunc",
-                "DepthVariants",
-                "CullVariants",
-            ],
-            free: None,
-        },
-    ),
+    EFFECT,
     section(
         "Bind",
         Label::Pass,

@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
+use crate::mark::mark;
 use crate::param::{Live, Type, float_literal};
-use crate::program::mark;
 use crate::source::capitalised;
 use crate::{Draft, SourceFile, Target};
 

@@ -146,6 +146,11 @@ impl Section<'_> {
 }
 
 impl Entry {
+    /// From the key to the end of the value.
+    pub fn span(&self) -> Span {
+        self.key_span.to(self.value_span)
+    }
+
     /// The place of `part`, a slice of `self.value`.
     pub fn span_of(&self, part: &str) -> Span {
         locate(Span::of(part, &self.value), self.value_span.start, &self.seams)

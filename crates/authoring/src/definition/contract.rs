@@ -9,7 +9,7 @@ use crate::manifest::INSTANCE_GROUP;
 use crate::param::{Param, Type};
 use crate::reader::{Part, Reader};
 use crate::source::Word;
-use crate::{Fault, FileKind, SourceFile, Target};
+use crate::{Fault, FileKind, SourceFile, Target, schema};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Definition {
@@ -80,7 +80,7 @@ fn check_input(input: Param, group: &Part, earlier: &[Group]) -> Result<Param, D
     if let Some(other) = earlier.iter().find(|group| group.inputs.iter().any(|other| other.name == *name)) {
         return fault(Code::DuplicateName, format!("`{name}` is already in `{}`", other.name.text), "rename one");
     }
-    if FileKind::Definition.section("Material").is_some_and(|(spec, _)| spec.key(name).is_some()) {
+    if schema::MATERIAL.key(name).is_some() {
         return fault(Code::DuplicateName, format!("`{name}` is a key of `[Material]`"), "rename the input");
     }
     if input.ty == Type::Texture && group.label.text == INSTANCE_GROUP {

@@ -6,12 +6,16 @@ use fofx_format::Limits;
 use fofx_format::engine::{self, BLOCKS};
 
 use super::Implementation;
-use super::link::{Linked, Look, stage_body};
+use super::bindings::{bind, stage_body};
+use super::link::{Linked, Look};
 use super::supply::{Supply, UNSUPPLIED};
+use crate::Text;
 use crate::draft::Candidate;
 use crate::glsl::{Item, Kind};
+use crate::mark::mark;
 use crate::param::{Param, Type};
-use crate::program::{Pass, Program, Provided, Resource, Stage, Text, mark};
+use crate::program::{Pass, Program, Resource, Stage};
+use crate::provided::Provided;
 use crate::source::Word;
 
 /// One for each implementation, best first.
@@ -72,7 +76,7 @@ fn program(
             |resource: &Resource, items: &[&Item]| items.iter().any(|it| it.resource() == Some(&resource.name));
         let script_values = resources.iter().find(|resource| resource.name == "ScriptValueBuf");
         setters_need.push(script_values.filter(|block| !is_among(block, &declared.concat())).cloned());
-        let bound = linked.bind(implementation, pass, inputs);
+        let bound = bind(implementation, pass, inputs);
         let provided = [inputs, &bound].concat();
         let stages = [0, 1].map(|side| {
             let body = stage_body(implementation, &outlines[side], &bound, |_, _| {});

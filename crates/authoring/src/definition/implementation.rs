@@ -7,12 +7,12 @@ use fofx_format::sections::{Document, Entry};
 use fofx_format::tokens::tokens;
 use fofx_format::{Code, Diagnostic, Effect, Span, StageKind, value};
 
+use super::bindings::Binding;
 use crate::glsl::{Kind, Outline};
 use crate::manifest::LIMITS;
-use crate::param::Type;
-use crate::reader::{Part, Reader, body_of, check_name};
+use crate::reader::{Part, Parts, Reader, body_of};
 use crate::source::{MAX_FAULTS, Word};
-use crate::{Fault, FileKind, SourceFile};
+use crate::{Fault, FileKind, SourceFile, schema};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Implementation {
@@ -33,43 +33,6 @@ pub(super) struct Pass {
     pub stages: [(Span, Span); 2],
     /// The general ones, with this pass's own in their place or after them.
     pub bindings: Vec<Binding>,
-}
-
-/// `Name = type expression`.
-#[derive(Clone, Debug, PartialEq)]
-pub(super) struct Binding {
-    pub entry: Entry,
-    pub ty: Type,
-}
-
-impl Binding {
-    /// A slice of the entry's value.
-    pub fn expression(&self) -> &str {
-        self.entry.value.trim_start_matches(|c: char| !c.is_whitespace()).trim_start()
-    }
-
-    pub fn span(&self) -> Span {
-        self.entry.key_span.to(self.entry.value_span)
-    }
-
-    fn parse(entry: &Entry) -> Result<Binding, Diagnostic> {
-        check_name(&entry.key, entry.key_span)?;
-        let ty = Type::parse(entry, entry.value.split_whitespace().next().unwrap_or(&entry.value))?;
-        let binding = Binding { entry: entry.clone(), ty };
-        let expression = binding.expression();
-        let is_balanced = expression.matches('(').count() == expression.matches(')').count();
-        if expression.is_empty()
-            || !is_balanced
-            || expression.contains([';', '{', '}', '\\'])
-            || expression.contains("//")
-            || expression.contains("/*")
-        {
-            let message = format!("`{}` needs one expression after its type", entry.key);
-            let help = "write an input, numbers, or GLSL such as `Tint * Strength`; only `#` starts a comment";
-            return Err(Diagnostic::new(Code::BadDeclaration, entry.value_span, message).help(help));
-        }
-        Ok(binding)
-    }
 }
 
 impl Implementation {
@@ -94,9 +57,7 @@ impl Implementation {
             bindings: Vec::new(),
         });
         let mut state = document.section("Effect").map(|section| section.entries()).unwrap_or_default();
-        state.retain(|entry| {
-            entry.key != "Implements" && FileKind::Implementation.sections()[0].key(&entry.key).is_some()
-        });
+        state.retain(|entry| entry.key != "Implements" && schema::EFFECT.key(&entry.key).is_some());
         Implementation {
             faults: file.faults(effect.diagnostics.iter().filter(|fault| fault.is_error()).cloned()),
             implements: None,
@@ -114,46 +75,22 @@ impl Implementation {
         let implements =
             reader.require(main, "Implements").map(|it| Word { text: it.value.clone(), span: it.value_span });
         let count = pass_count(main, &mut reader);
-        let keys = main.entries.iter().map(|entry| (main.spec.key(&entry.key).and_then(|key| key.1), entry.key_span));
+        let keys = main.entries.iter().map(|entry| (main.spec.pass_of(&entry.key), entry.key_span));
         let sections = ["Bind", "VertexShader", "FragmentShader"].into_iter().flat_map(|name| parts.named(name));
         for (pass, span) in keys.chain(sections.map(|part| (part.pass(), part.label.span))) {
             if let Some((pass, count)) = pass.zip(count).filter(|(pass, count)| pass > count) {
                 reader.error(Code::BadValue, span, format!("there is no pass {pass}"), format!("`Passes` is {count}"));
             }
         }
-        let mut parse = |part: &Part| -> (Option<u32>, Vec<Binding>) {
+        let mut parse = |part: &Part| -> BindSection {
             (part.pass(), part.entries.iter().filter_map(|entry| reader.take(Binding::parse(entry))).collect())
         };
-        let mut bound: Vec<_> = parts.named("Bind").map(&mut parse).collect();
-        bound.sort_by_key(|(pass, _)| *pass);
-
-        let mut passes = Vec::new();
-        for number in 1..=count.unwrap_or(1) {
-            let mut bindings: Vec<Binding> = Vec::new();
-            for binding in bound.iter().filter(|(pass, _)| pass.is_none_or(|pass| pass == number)).flat_map(|it| &it.1)
-            {
-                match bindings.iter_mut().find(|general| general.entry.key == binding.entry.key) {
-                    Some(general) => *general = binding.clone(),
-                    None => bindings.push(binding.clone()),
-                }
-            }
-            let stages = StageKind::BOTH.map(|kind| {
-                let name = kind.section_name();
-                let find = |pass| parts.named(name).find(|part| part.pass() == pass && !part.body.range().is_empty());
-                let part = find(Some(number)).or_else(|| find(None));
-                if part.is_none() && reader.diagnostics.is_empty() {
-                    let help = format!("write it under `[{name}]`, or under `[{name} Pass{number}]`");
-                    reader.error(
-                        Code::MissingSection,
-                        main.header,
-                        format!("pass {number} has no {kind} shader"),
-                        help,
-                    );
-                }
-                part.map_or_else(Default::default, |part| (part.header, part.body))
-            });
-            passes.push(Pass { stages, bindings });
-        }
+        let bind_sections: Vec<_> = parts.named("Bind").map(&mut parse).collect();
+        let pass = |number: u32| Pass {
+            stages: StageKind::BOTH.map(|kind| stage_of(number, kind, &parts, &mut reader)),
+            bindings: bindings_of(number, &bind_sections),
+        };
+        let passes = (1..=count.unwrap_or(1)).map(pass).collect();
         let common = parts.named("ShaderCommon").next().map_or(Span::default(), |part| part.body);
         let mut implementation = Implementation {
             file: file.clone(),
@@ -222,6 +159,33 @@ impl Implementation {
             }
         }
     }
+}
+
+/// The pass that a `[Bind]` names, and its lines.
+type BindSection = (Option<u32>, Vec<Binding>);
+
+fn bindings_of(pass: u32, sections: &[BindSection]) -> Vec<Binding> {
+    let lines_for = |pass: Option<u32>| sections.iter().filter(move |(it, _)| *it == pass).flat_map(|(_, lines)| lines);
+    let mut bindings: Vec<Binding> = lines_for(None).cloned().collect();
+    for own in lines_for(Some(pass)) {
+        match bindings.iter_mut().find(|general| general.entry.key == own.entry.key) {
+            Some(general) => *general = own.clone(),
+            None => bindings.push(own.clone()),
+        }
+    }
+    bindings
+}
+
+/// The header and the text of the section that serves one stage of a pass.
+fn stage_of(pass: u32, kind: StageKind, parts: &Parts, reader: &mut Reader) -> (Span, Span) {
+    let name = kind.section_name();
+    let find = |pass| parts.named(name).find(|part| part.pass() == pass && !part.body.range().is_empty());
+    let part = find(Some(pass)).or_else(|| find(None));
+    if part.is_none() && reader.diagnostics.is_empty() {
+        let help = format!("write it under `[{name}]`, or under `[{name} Pass{pass}]`");
+        reader.error(Code::MissingSection, parts.main().header, format!("pass {pass} has no {kind} shader"), help);
+    }
+    part.map_or_else(Default::default, |part| (part.header, part.body))
 }
 
 fn pass_count(main: &Part, reader: &mut Reader) -> Option<u32> {

@@ -4,19 +4,17 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use fofx_format::diagnostic::closest;
-use fofx_format::tokens::{is_identifier, tokens};
+use fofx_format::sections::Entry;
 use fofx_format::{Code, Diagnostic, Limits, Span};
 
+use super::bindings::{self, variables};
 use super::contract::Material;
-use super::implementation::{Binding, Pass};
 use super::supply::Supply;
 use super::{Definition, Implementation, engine, runtime};
-use crate::glsl::{Edits, Outline};
-use crate::param::{Live, Param, Type, pack};
-use crate::program::{Provided, Text};
+use crate::param::{Live, Param, pack};
 use crate::setters::{self, Address};
 use crate::source::{Word, has_errors};
-use crate::{Draft, Fault, FileKind, Place, Plan, Target};
+use crate::{Draft, Fault, Place, Plan, Target, schema};
 
 /// The `.foimpl` and `.fofx` files that one definition can name.
 pub trait Implementations {
@@ -127,7 +125,7 @@ impl<'a> Linked<'a> {
         (linked, faults)
     }
 
-    pub fn input(&self, name: &str) -> Option<usize> {
+    fn input(&self, name: &str) -> Option<usize> {
         self.inputs.iter().position(|(input, _)| input.name == name)
     }
 
@@ -140,35 +138,11 @@ impl<'a> Linked<'a> {
         let mut diagnostics = Vec::new();
         for pass in &implementation.passes {
             for (index, binding) in pass.bindings.iter().enumerate() {
-                let fault = self.check_binding(binding, &pass.bindings[..index]).err();
+                let fault = bindings::check(binding, &pass.bindings[..index], self.definition).err();
                 diagnostics.extend(fault.filter(|fault| !diagnostics.contains(fault)));
             }
         }
         if diagnostics.is_empty() { implementation.unread_bindings() } else { diagnostics }
-    }
-
-    /// Finds unknown names, and wrong types where no arithmetic is involved. The compiler finds the other wrong types.
-    fn check_binding(&self, binding: &Binding, earlier: &[Binding]) -> Result<(), Diagnostic> {
-        let Binding { entry, ty } = binding;
-        let expression = binding.expression();
-        let inputs = self.inputs.iter().map(|(input, _)| (input.name.as_str(), input.ty));
-        let known: Vec<_> = inputs.chain(earlier.iter().map(|it| (it.entry.key.as_str(), it.ty))).collect();
-        if is_numbers(expression) {
-            return ty.value(entry, &expression.split_whitespace().collect::<Vec<_>>()).map(drop);
-        }
-        if let Some(name) = variables(expression).find(|name| !known.iter().any(|(known, _)| known == name)) {
-            let names: Vec<_> = known.iter().map(|(name, _)| *name).collect();
-            let message = format!("`{}` has no input `{name}`", self.definition.file.stem());
-            return Err(Diagnostic::new(Code::UnknownName, entry.span_of(name), message).suggest(name, &names));
-        }
-        let message = match known.iter().find(|(name, _)| *name == expression) {
-            Some((_, found)) if found.glsl() == ty.glsl() => return Ok(()),
-            Some((_, found)) => format!("`{expression}` is a {found}, and `{}` is declared a {ty}", entry.key),
-            None if *ty == Type::Texture => format!("the texture `{}` must be one of the inputs", entry.key),
-            None => return Ok(()),
-        };
-        let help = "make the two types agree, or convert as in `vec4(Tint, 1.0)`";
-        Err(Diagnostic::new(Code::TypeMismatch, entry.span_of(expression), message).help(help))
     }
 
     /// An input from the engine is left alone, since a plain effect reads it with no binding.
@@ -196,7 +170,7 @@ impl<'a> Linked<'a> {
             }
             input
         };
-        let keys: Vec<_> = FileKind::Definition.sections()[2].keys().map(|key| key.name).collect();
+        let keys: Vec<_> = schema::MATERIAL.keys().map(|key| key.name).collect();
         for entry in &material.values {
             let Some(input) = find(&entry.key, entry.key_span, &keys, &mut diagnostics) else { continue };
             if let Some(value) = self.inputs[input].0.setting(entry, &mut diagnostics) {
@@ -211,83 +185,15 @@ impl<'a> Linked<'a> {
         Look { material, origin: self.definition.file.at(material.header), values, live }
     }
 
-    /// The inputs, then a pass's variables. `inputs` has one for each input, under the input's own name.
-    pub fn bind(&self, implementation: &Implementation, pass: &Pass, inputs: &[Provided]) -> Vec<Provided> {
-        let mut bound: Vec<Provided> = Vec::new();
-        for binding in &pass.bindings {
-            let (name, ty, expression) = (&binding.entry.key, binding.ty, binding.expression());
-            let origin = implementation.file.at(binding.span());
-            // An input wins over a variable of the same name, so that `Tint = vec3 Tint * 2.0` means one thing.
-            let find = |name: &str| inputs.iter().chain(&bound).find(|it| it.name == name);
-            let provided = if is_numbers(expression) {
-                let words: Vec<_> = expression.split_whitespace().collect();
-                Provided::constant(
-                    name,
-                    ty,
-                    &ty.literal(&ty.value(&binding.entry, &words).unwrap_or_default()),
-                    &origin,
-                )
-            } else if let Some(source) = find(expression) {
-                Provided::alias(name, &source.replacement, &origin)
-            } else {
-                let mut glsl = expression.to_owned();
-                let uses: Vec<_> =
-                    variables(expression).filter_map(|it| Some((Span::of(it, expression), find(it)?))).collect();
-                uses.iter().rev().for_each(|(span, source)| glsl.replace_range(span.range(), &source.replacement));
-                if uses.is_empty() {
-                    Provided::constant(name, ty, &glsl, &origin)
-                } else {
-                    Provided::computed(name, ty, &glsl, &origin)
-                }
-            };
-            bound.push(provided);
-        }
-        bound
-    }
-
     /// The keys of `[Effect]`, the material's over the implementation's. One for a pass that is not there is left out.
     pub fn state(&self, implementation: &'a Implementation, look: &Look<'a>) -> Vec<(&'a str, &'a str, Place)> {
-        let spec = &FileKind::Implementation.sections()[0];
-        let own = implementation.state.iter().filter(|own| look.material.state.iter().all(|it| it.key != own.key));
-        let all = own
-            .map(|it| (it, &implementation.file))
-            .chain(look.material.state.iter().map(|it| (it, &self.definition.file)));
-        all.filter(|(entry, _)| {
-            spec.key(&entry.key).and_then(|key| key.1).unwrap_or(1) as usize <= implementation.passes.len()
-        })
-        .map(|(entry, file)| (&*entry.key, &*entry.value, file.at(entry.key_span.to(entry.value_span))))
-        .collect()
+        let is_overridden = |own: &Entry| look.material.state.iter().any(|it| it.key == own.key);
+        let own = implementation.state.iter().filter(|it| !is_overridden(it)).map(|it| (it, &implementation.file));
+        let material = look.material.state.iter().map(|it| (it, &self.definition.file));
+        let has_pass = |entry: &Entry| {
+            schema::EFFECT.pass_of(&entry.key).is_none_or(|pass| pass as usize <= implementation.passes.len())
+        };
+        let kept = own.chain(material).filter(|(entry, _)| has_pass(entry));
+        kept.map(|(entry, file)| (&*entry.key, &*entry.value, file.at(entry.span()))).collect()
     }
-}
-
-/// `[ShaderCommon]` and one stage's own text, with the bound names replaced and any further edits made.
-pub(super) fn stage_body(
-    implementation: &Implementation,
-    outlines: &[(Span, Outline); 2],
-    bound: &[Provided],
-    mut edit: impl FnMut(&Outline, &mut Edits),
-) -> Text {
-    let mut body = Text::default();
-    for (span, outline) in outlines.iter().filter(|(span, _)| !span.range().is_empty()) {
-        let mut edits = Edits::new(outline);
-        edit(outline, &mut edits);
-        edits.rename(Provided::replacements(bound));
-        body.push("", &implementation.file.at(implementation.header));
-        body.push_source(&implementation.file, *span, &edits.apply());
-    }
-    body
-}
-
-fn is_numbers(expression: &str) -> bool {
-    expression.split_whitespace().all(|word| word.replace(',', "").parse::<f32>().is_ok_and(f32::is_finite))
-}
-
-/// The names in an expression that are neither functions, members nor GLSL's own.
-fn variables(expression: &str) -> impl Iterator<Item = &str> {
-    let words: Vec<&str> = [""].into_iter().chain(tokens(expression)).chain([""]).collect();
-    (1..words.len() - 1).filter_map(move |at| {
-        let name = words[at];
-        let is_builtin = ["true", "false"].contains(&name) || name.starts_with("gl_") || name.starts_with("MAX_");
-        (is_identifier(name) && !is_builtin && words[at - 1] != "." && words[at + 1] != "(").then_some(name)
-    })
 }

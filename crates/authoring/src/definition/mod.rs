@@ -1,5 +1,6 @@
 //! Effect definitions: a contract of inputs, several implementations of it, and materials that give it values.
 
+mod bindings;
 mod contract;
 mod engine;
 mod implementation;

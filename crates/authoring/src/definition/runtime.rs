@@ -7,14 +7,17 @@ use fofx_format::engine::Block;
 use fofx_format::{Code, value};
 
 use super::Implementation;
-use super::link::{Linked, Look, stage_body};
+use super::bindings::{bind, stage_body};
+use super::link::{Linked, Look};
 use super::supply::{Supply, UNSUPPLIED};
 use crate::draft::Candidate;
 use crate::glsl::{Edits, Item, Kind, Outline};
 use crate::manifest::{GroupLayout, ImplementationPasses, InputLayout, LIMITS, Manifest, MaterialManifest};
+use crate::mark::mark;
 use crate::param::Type;
-use crate::program::{Pass, Program, Provided, Resource, Stage, Text, mark};
-use crate::{Fault, Place};
+use crate::program::{Pass, Program, Resource, Stage};
+use crate::provided::Provided;
+use crate::{Fault, Place, Text};
 
 /// WebGPU's least limits. Instance values reach the fragment stage from the last varying down.
 const MAX_VERTEX_INPUTS: usize = 16;
@@ -97,7 +100,7 @@ impl Writer<'_> {
     fn pass(&self, implementation: &Implementation, pass: &super::implementation::Pass) -> Pass {
         let stage = |side: usize, forwarded: &[usize]| {
             let (mut provided, inputs) = self.inputs(side);
-            let mut bound = self.linked.bind(implementation, pass, &inputs);
+            let mut bound = bind(implementation, pass, &inputs);
             let outlines = implementation.outlines(pass, side);
             let uniforms =
                 outlines.iter().flat_map(|(_, outline)| &outline.items).filter(|it| it.kind == Kind::Uniform);

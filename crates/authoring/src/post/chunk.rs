@@ -6,7 +6,7 @@ use fofx_format::sections::Entry;
 use fofx_format::{Code, Diagnostic, Span};
 use strum::{Display, EnumString, VariantNames};
 
-use super::fuse::{ENVIRONMENT, RUNTIME_ENVIRONMENT};
+use super::environment::{ENVIRONMENT, RUNTIME_ENVIRONMENT};
 use super::stack::{Define, defines};
 use crate::glsl::{Kind, Outline};
 use crate::param::{Param, Type};

@@ -1,72 +1,21 @@
 //! Writes the shaders of one variant of a stack: the fused pass, and before it the passes that chunks own.
 
 use fofx_format::Code;
-use fofx_format::engine::BLOCKS;
 use fofx_format::tokens::tokens;
 
 use super::chunk::OwnPass;
+use super::environment::{self, PASS_INPUTS};
 use super::resolve::Member;
 use super::stack::Variant;
 use super::{Slot, Stack};
 use crate::glsl::{Edits, Kind, Outline};
 use crate::manifest::{LIMITS, Manifest, POST_BLOCK, POST_MEMBERS, PostInput, PostPass, StackManifest};
+use crate::mark::mark;
 use crate::param::{Live, Type};
-use crate::program::{Pass, Program, Provided, Resource, Stage, Text, mark};
+use crate::program::{Pass, Program, Resource, Stage};
+use crate::provided::Provided;
 use crate::source::{Word, capitalised};
-use crate::{Fault, Place, Target};
-
-/// What every chunk may read.
-pub const ENVIRONMENT: [(&str, Type); 7] = [
-    ("sceneTexture", Type::Texture),
-    ("sceneTextureSize", Type::Vec4),
-    ("screenUv", Type::Vec2),
-    ("worldUv", Type::Vec2),
-    ("sceneTime", Type::Float),
-    ("sceneRandom", Type::Vec4),
-    ("indoorMaskTexture", Type::Texture),
-];
-
-/// What a chunk may read in our runtime, each with the word of `Requires` that allows it.
-pub const RUNTIME_ENVIRONMENT: [(&str, &str); 7] = [
-    ("getLinearScreenDepth", "depth"),
-    ("getViewPosition", "depth"),
-    ("sceneView", "camera"),
-    ("sceneProjection", "camera"),
-    ("sceneInverseView", "camera"),
-    ("sceneInverseProjection", "camera"),
-    ("scenePreviousViewProjection", "camera"),
-];
-
-const PASS_INPUTS: [&str; 2] = ["passInput", "passInput2"];
-
-/// PlayCanvas's spellings of GLSL's own functions.
-const SPELLINGS: [(&str, &str); 4] = [
-    ("texture2D", "texture"),
-    ("texture2DLod", "textureLod"),
-    ("texture2DGrad", "textureGrad"),
-    ("texture2DBias", "texture"),
-];
-
-pub fn is_reserved(name: &str) -> bool {
-    let own = [
-        "SceneDepth",
-        "IndoorMaskTex",
-        "main",
-        "MainTex",
-        "TexCoord",
-        "FragColor",
-        "sceneToLinear",
-        "sceneToGamma",
-        "sceneSizeOf",
-    ];
-    let members = BLOCKS
-        .iter()
-        .filter(|block| POST_BLOCKS.contains(&block.name))
-        .flat_map(|block| block.members)
-        .map(|it| it.name);
-    let environment = ENVIRONMENT.iter().map(|it| it.0).chain(RUNTIME_ENVIRONMENT.iter().map(|it| it.0));
-    own.into_iter().chain(PASS_INPUTS).chain(members).chain(environment).any(|reserved| reserved == name)
-}
+use crate::{Fault, Place, Target, Text};
 
 pub struct Fusion<'a> {
     pub stack: &'a Stack,
@@ -157,8 +106,7 @@ impl<'a> Fusion<'a> {
     }
 
     fn blocks(&self) -> impl Iterator<Item = Resource> {
-        let offered = BLOCKS.iter().zip(0..).filter(|(block, _)| POST_BLOCKS.contains(&block.name));
-        offered.map(|(block, binding)| Resource::engine_block(block, binding, self.origin))
+        environment::blocks().map(|(block, binding)| Resource::engine_block(block, binding, self.origin))
     }
 
     fn is_gamma(&self, scope: &Scope) -> bool {
@@ -176,11 +124,9 @@ impl<'a> Fusion<'a> {
         };
         // With nothing between decoding and encoding, leaving both out keeps the pixels exact.
         let is_copy = self.is_gamma(scope) && view.is_none() && applied.iter().all(|it| it.chunk.slot == Slot::Output);
-        let decode = if self.is_gamma(scope) && !is_copy { "sceneToLinear" } else { "" };
-        let sample = if decode.is_empty() {
-            "texture(MainTex, TexCoord)".into()
-        } else {
-            format!("{decode}(texture(MainTex, TexCoord))")
+        let sample = match self.is_gamma(scope) && !is_copy {
+            true => "sceneToLinear(texture(MainTex, TexCoord))",
+            false => "texture(MainTex, TexCoord)",
         };
         let mut text = Text::default();
         text.push(&format!("\nvoid main(void)\n{{\n    vec4 scene = {sample};"), self.origin);
@@ -205,7 +151,7 @@ impl<'a> Fusion<'a> {
     }
 
     fn fragment(&self, scope: &Scope, main: &Text) -> (Stage, Vec<(String, PostInput)>) {
-        let mut provided = self.environment();
+        let mut provided = environment::provided(self.stack.target, self.origin);
         let scene = scope.scene.map_or(PostInput::Scene, PostInput::Pass);
         let mask = PostInput::Texture("indoorMaskTexture".to_owned());
         let mut inputs = vec![("MainTex".to_owned(), scene), ("IndoorMaskTex".to_owned(), mask)];
@@ -218,6 +164,7 @@ impl<'a> Fusion<'a> {
         for member in &scope.members {
             self.provide(member, &mut provided, &mut inputs);
         }
+        // The scene has `sceneTextureSize`, and the mask and the depth have no size of their own.
         for (sampler, _) in inputs.iter().skip(3) {
             let size = format!("sceneSizeOf(textureSize({sampler}, 0))");
             provided.push(Provided::computed(&format!("{sampler}Size"), Type::Vec4, &size, self.origin));
@@ -262,51 +209,6 @@ impl<'a> Fusion<'a> {
             }
         }
         text
-    }
-
-    fn environment(&self) -> Vec<Provided> {
-        let at = self.origin;
-        let define = |name: &str, line: &str| Provided::defined(name, line.to_owned(), at);
-        let mut provided = vec![
-            Provided::alias("sceneTexture", "MainTex", at),
-            Provided::alias("indoorMaskTexture", "IndoorMaskTex", at),
-            define(
-                "sceneToLinear",
-                "vec4 sceneToLinear(vec4 texel) { return vec4(pow(texel.rgb, vec3(2.2)), texel.a); }",
-            ),
-            define("sceneToGamma", "vec3 sceneToGamma(vec3 color) { return pow(max(color, 0.0), vec3(1.0 / 2.2)); }"),
-            Provided::computed("worldUv", Type::Vec2, "MapAnchorScreenPos.xy + TexCoord * MapAnchorScreenPos.zw", at),
-            Provided::computed("sceneTime", Type::Float, "GameTime.x", at),
-        ];
-        provided.extend(SPELLINGS.map(|(name, glsl)| Provided::alias(name, glsl, at)));
-        if self.stack.target == Target::Engine {
-            provided.extend([
-                Provided::alias("sceneTextureSize", "MainTexSize", at),
-                Provided::computed(
-                    "screenUv",
-                    Type::Vec2,
-                    "ChunkScreenAnchor.xy + TexCoord * ChunkScreenAnchor.zw",
-                    at,
-                ),
-                // A fifth block would not fit the fragment stage, so the vertex stage reads this one.
-                define("sceneRandom", "layout(location = 1) in vec4 sceneRandom;"),
-            ]);
-            return provided;
-        }
-        let cameras = RUNTIME_ENVIRONMENT.iter().filter(|(_, resource)| *resource == "camera");
-        provided.extend(cameras.map(|(name, _)| Provided::alias(name, &capitalised(name), at)));
-        provided.extend([
-            define("sceneSizeOf", "vec4 sceneSizeOf(ivec2 size) { return vec4(vec2(size), 1.0 / vec2(size)); }"),
-            Provided::computed("sceneTextureSize", Type::Vec4, "sceneSizeOf(textureSize(MainTex, 0))", at),
-            Provided::alias("screenUv", "TexCoord", at),
-            Provided::alias("sceneRandom", "RandomValue", at),
-            define("getViewPosition", VIEW_POSITION),
-            define(
-                "getLinearScreenDepth",
-                "float getLinearScreenDepth(vec2 uv) { return abs(getViewPosition(uv).z); }",
-            ),
-        ]);
-        provided
     }
 
     /// Adds a chunk's parameters, textures and the outputs of its passes.
@@ -358,12 +260,3 @@ impl<'a> Fusion<'a> {
         Stage::new(&[], self.blocks().collect(), &body)
     }
 }
-
-const POST_BLOCKS: [&str; 6] = ["ProjBuf", "MainTexBuf", "TimeBuf", "RandomValueBuf", "ScriptValueBuf", "CameraBuf"];
-
-const VIEW_POSITION: &str = "vec3 getViewPosition(vec2 uv)
-{
-    float depth = textureLod(SceneDepth, uv, 0.0).r;
-    vec4 position = SceneInverseProjection * vec4(uv.x * 2.0 - 1.0, 1.0 - uv.y * 2.0, depth, 1.0);
-    return position.xyz / position.w;
-}";

@@ -2,6 +2,7 @@
 
 mod builtin;
 mod chunk;
+mod environment;
 mod fuse;
 mod resolve;
 mod stack;

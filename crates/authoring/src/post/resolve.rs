@@ -1,6 +1,6 @@
 //! Looks up a stack's chunks, and settles each variant's values, order and live parameters.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use fofx_format::diagnostic::closest;
@@ -8,15 +8,16 @@ use fofx_format::sections::Entry;
 use fofx_format::{Code, Diagnostic, Limits, Span, Usage};
 
 use super::builtin::{builtin, builtins};
-use super::fuse::{Fusion, is_reserved};
+use super::environment::is_reserved;
+use super::fuse::Fusion;
 use super::stack::Variant;
 use super::{Chunk, Slot, Stack};
 use crate::draft::Candidate;
 use crate::param::{Live, pack};
-use crate::schema::TONE_MAPS;
+use crate::schema::{self, TONE_MAPS};
 use crate::setters::{self, Address};
 use crate::source::{MAX_FAULTS, Word, has_errors, uncapitalised};
-use crate::{Draft, Fault, FileKind, Place, Plan, Target};
+use crate::{Draft, Fault, Place, Plan, Target};
 
 /// The chunks of a project.
 pub trait Chunks {
@@ -126,11 +127,12 @@ impl Resolver<'_> {
             ));
         }
         let Some(chunk) = found.into_iter().next().or_else(|| builtin(&word.text)) else {
-            let mut ids = chunks.ids();
-            match is_tone_map {
-                true => ids = TONE_MAPS.iter().map(|name| (*name).to_owned()).collect(),
-                false => ids.extend(builtins().filter(|it| it.slot != Slot::ToneMap).map(|it| it.id.text.clone())),
-            }
+            let ids: Vec<String> = if is_tone_map {
+                TONE_MAPS.iter().map(|name| (*name).to_owned()).collect()
+            } else {
+                let builtins = builtins().filter(|it| it.slot != Slot::ToneMap).map(|it| it.id.text.clone());
+                chunks.ids().into_iter().chain(builtins).collect()
+            };
             let message = format!("no chunk has the id `{}`", word.text);
             return self
                 .diagnostics
@@ -211,7 +213,7 @@ impl Resolver<'_> {
     /// The variant's effect, and then its debug views.
     fn variant(mut self, variant: &Variant, limits: &Limits) -> Vec<Draft> {
         let (stack, base) = (self.stack, &self.stack.variants[0]);
-        let keys: Vec<_> = FileKind::Stack.sections()[1].keys().map(|key| key.name).collect();
+        let keys: Vec<_> = schema::VARIANT.keys().map(|key| key.name).collect();
         for entry in &variant.values {
             if let Some((member, name)) = self.split(&entry.key, entry.key_span, &keys) {
                 self.set(member, name, entry);
@@ -256,7 +258,7 @@ impl Resolver<'_> {
             },
         };
         let mut drafts: Vec<Draft> = [None].into_iter().chain(views.map(Some)).map(draft).collect();
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         drafts.retain(|draft| seen.insert(draft.name.clone()));
         drafts
     }
@@ -283,7 +285,7 @@ impl Resolver<'_> {
             let params = chunk.params.iter().map(|param| (chunk.qualified(&param.name), param.span, None));
             let passes = chunk.passes.iter().map(|pass| (chunk.qualified(&pass.name.text), pass.name.span, None));
             let globals = chunk.globals.iter().map(|(word, text)| (word.text.clone(), word.span, text.as_ref()));
-            let mut own_names = std::collections::HashSet::new();
+            let mut own_names = HashSet::new();
             let provided: Vec<_> =
                 [(chunk.define(), chunk.id.span, None)].into_iter().chain(params).chain(passes).collect();
             // Within one chunk a name may be overloaded.
