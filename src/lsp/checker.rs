@@ -42,8 +42,8 @@ pub struct Checker {
 
 enum State {
     New,
-    Ready(Box<(Session, Files)>),
-    Failed { reason: String, retry_at: Option<Instant>, _watcher: Option<Box<Watcher>> },
+    Ready { session: Box<Session>, files: Box<Files> },
+    Failed { reason: String, retry_at: Option<Instant>, watcher: Option<Box<Watcher>> },
 }
 
 impl Checker {
@@ -75,31 +75,32 @@ impl Checker {
                 let root = &self.key.root;
                 self.state = match *opened {
                     (Ok(session), watcher) => {
-                        State::Ready(Box::new((session, Files::new(watcher, root, &no_folder(root)))))
+                        let files = Box::new(Files::new(watcher, root, &no_folder(root)));
+                        State::Ready { session: Box::new(session), files }
                     }
                     // Without a configuration there is nothing for the user to repair, and the folder may be a busy one.
                     (Err(error), watcher) => State::Failed {
                         reason: format!("{error:#}"),
                         retry_at: None,
-                        _watcher: marked_project(root).map(|_| Box::new(watcher)),
+                        watcher: marked_project(root).map(|_| Box::new(watcher)),
                     },
                 };
                 let missed = self.missed.take().into_iter().flatten();
                 missed.for_each(|signal| self.handle(Event::Files(signal)));
             }
             (Event::Files(signal), _, Some(missed)) => missed.push(signal),
-            (Event::Files(signal), State::Ready(ready), _) => ready.1.signal(signal, &ready.0, Instant::now()),
-            (Event::Files(_), State::Failed { retry_at, _watcher: Some(_), .. }, _) => {
+            (Event::Files(signal), State::Ready { session, files }, _) => files.signal(signal, session, Instant::now()),
+            (Event::Files(_), State::Failed { retry_at, watcher: Some(_), .. }, _) => {
                 retry_at.get_or_insert(Instant::now() + RETRY_DELAY);
             }
-            (Event::Session(event), State::Ready(ready), _) => ready.0.handle(event),
+            (Event::Session(event), State::Ready { session, .. }, _) => session.handle(event),
             _ => {}
         }
     }
 
     pub fn catch_up(&mut self, now: Instant) {
         match &mut self.state {
-            State::Ready(ready) => drop(ready.1.catch_up(&mut ready.0, now)),
+            State::Ready { session, files } => drop(files.catch_up(session, now)),
             State::Failed { retry_at, .. } => {
                 if retry_at.take_if(|at| *at <= now).is_some() {
                     self.start_scan();
@@ -111,19 +112,19 @@ impl Checker {
 
     pub fn next_deadline(&self) -> Option<Instant> {
         match &self.state {
-            State::Ready(ready) if ready.0.has_work() => Some(Instant::now()),
-            State::Ready(ready) => ready.1.next_deadline(&ready.0),
+            State::Ready { session, .. } if session.has_work() => Some(Instant::now()),
+            State::Ready { session, files } => files.next_deadline(session),
             State::Failed { retry_at, .. } => *retry_at,
             State::New => None,
         }
     }
 
     pub fn session(&self) -> Option<&Session> {
-        if let State::Ready(ready) = &self.state { Some(&ready.0) } else { None }
+        if let State::Ready { session, .. } = &self.state { Some(session) } else { None }
     }
 
     pub fn session_mut(&mut self) -> Option<&mut Session> {
-        if let State::Ready(ready) = &mut self.state { Some(&mut ready.0) } else { None }
+        if let State::Ready { session, .. } = &mut self.state { Some(session) } else { None }
     }
 
     /// Why the project could not be read.

@@ -51,7 +51,7 @@ impl Findings {
         let name = session.files_in_use(&seat.resource).find(|file| file.path == seat.path)?.name.clone();
         let source = fofx_authoring::generated_from(document.text.as_str().as_bytes());
         if let Some(source) = source.filter(|_| document.kind == SourceKind::Effect && effects.is_empty()) {
-            return Some(Findings::only(Notice::Generated(source.to_string())));
+            return Some(Findings::only(Notice::Generated(source)));
         }
         // An error that only a translation finds would blink at each key if we answered before the translations.
         let is_late = |report: &Report| {

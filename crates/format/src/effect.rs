@@ -69,11 +69,10 @@ impl Effect {
                 diagnostics.push(missing_section(&document, name, Some(pass), at, &message, &help));
                 return None;
             };
-            let shared = stages.iter().find(|stage| stage.header == own.header).cloned();
-            Some(
-                shared
-                    .unwrap_or_else(|| stages.push_mut(Arc::new(StageText::new(kind, &prelude, common, own))).clone()),
-            )
+            if let Some(shared) = stages.iter().find(|stage| stage.header == own.header) {
+                return Some(shared.clone());
+            }
+            Some(stages.push_mut(Arc::new(StageText::new(kind, &prelude, common, own))).clone())
         };
         let passes = (1..=pass_count)
             .map(|pass| Pass { vertex: stage(StageKind::Vertex, pass), fragment: stage(StageKind::Fragment, pass) })

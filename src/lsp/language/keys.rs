@@ -148,11 +148,11 @@ fn values(file: &File, spec: &'static SectionSpec, key: &str, earlier: &[&str]) 
         "Effects" | "Disable" | "Enable" | "Live" | "Implementations" | "Requires" => !earlier.contains(&&*term.name),
         _ => earlier.is_empty(),
     };
-    terms
-        .into_iter()
-        .map(|term| (has_room(&term), term))
-        .map(|(is_offered, term)| term.offered_if(is_offered))
-        .collect()
+    let finish = |term: Term| {
+        let is_offered = has_room(&term);
+        term.offered_if(is_offered)
+    };
+    terms.into_iter().map(finish).collect()
 }
 
 fn words(kind: Kind, names: &[&str]) -> Vec<Term> {

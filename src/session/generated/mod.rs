@@ -2,6 +2,7 @@
 
 mod drafts;
 mod files;
+mod sources;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -9,14 +10,15 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
-use fofx_authoring::{Draft, FileKind, is_generated};
-use fofx_format::path::{folder, stem};
+use fofx_authoring::{Draft, FileKind};
+use fofx_format::path::folder;
 use fofx_format::{Code, Limits};
 
 pub(super) use self::drafts::Product;
+use self::sources::{Authored, is_marked};
 use super::{EffectId, Session};
-use crate::graph::authoring::{AuthoredFile, Catalog, Listed, Planned};
-use crate::project::{Pack, SourceFile};
+use crate::graph::authoring::{AuthoredFile, Catalog, Planned};
+use crate::project::{Pack, SourceKind};
 use crate::report::Report;
 
 #[derive(Default)]
@@ -30,8 +32,8 @@ pub(super) struct Generated {
     named: BTreeSet<String>,
     /// The newest plan of each stack and definition.
     plans: BTreeMap<EffectId, Arc<Planned>>,
-    /// Each generated effect's generator, and its position in that one's plan.
-    owners: BTreeMap<EffectId, (EffectId, usize)>,
+    /// One for each generated effect.
+    owners: BTreeMap<EffectId, Owner>,
     /// The packs and limits that `owners` was worked out under.
     layout: Option<(Vec<Pack>, Limits)>,
     /// The resource paths of the effects on disk that carry the mark.
@@ -41,10 +43,12 @@ pub(super) struct Generated {
     disk: files::Disk,
 }
 
-struct Authored {
-    input: AuthoredFile,
-    file: SourceFile,
-    rank: usize,
+#[derive(Clone, PartialEq)]
+struct Owner {
+    /// The stack or definition.
+    generator: EffectId,
+    /// The effect's position in its plan.
+    draft: usize,
 }
 
 impl Generated {
@@ -56,11 +60,7 @@ impl Generated {
     /// The effects that a generator's plan has a place for.
     fn products<'a>(&'a self, owner: &'a EffectId) -> impl Iterator<Item = EffectId> {
         let places = self.plans[owner].drafts.iter().map(|draft| place_of(owner, draft));
-        places.filter(move |id| self.owners.get(id).is_some_and(|(it, _)| it == owner))
-    }
-
-    fn of_kind(&self, kinds: &[Option<FileKind>]) -> impl Iterator<Item = (&EffectId, &Authored)> {
-        self.authored.iter().filter(|(id, _)| kinds.contains(&FileKind::of_path(&id.resource)))
+        places.filter(move |id| self.owners.get(id).is_some_and(|it| it.generator == *owner))
     }
 }
 
@@ -73,71 +73,73 @@ impl Session {
             return Vec::new();
         }
         let _span = tracing::info_span!("generate").entered();
-        let marked_before: Vec<bool> = relevant.iter().map(|it| self.generated.marked.contains(it)).collect();
+        let were_marked: Vec<bool> = relevant.iter().map(|it| self.generated.marked.contains(it)).collect();
         relevant.iter().for_each(|resource| self.read_authored(resource));
         let (replanned, keeps_names) = self.replan();
 
         // A save seldom changes which effects there are, and then costs no more in a large project than in a small one.
-        let is_content = |(resource, was_marked): (&Arc<str>, bool)| {
-            let is_owned = || self.ids_at(resource).any(|id| self.generated.owners.contains_key(id));
-            FileKind::of_path(resource).is_some()
-                || (was_marked && self.generated.marked.contains(resource) && is_owned())
-        };
-        let is_same_layout = self
-            .generated
-            .layout
-            .as_ref()
-            .is_some_and(|it| (&it.0, it.1) == (&self.project().packs, self.project().limits));
-        let is_same_shape = keeps_names
-            && is_same_layout
+        let keeps_places = keeps_names
+            && self.is_same_layout()
             && self.generated.blocked.is_empty()
-            && relevant.iter().zip(marked_before).all(is_content);
+            && relevant.iter().zip(were_marked).all(|(resource, was_marked)| self.keeps_role(resource, was_marked));
         let mut due: BTreeSet<EffectId> = relevant.iter().flat_map(|resource| self.ids_at(resource)).cloned().collect();
-        if !is_same_shape {
-            self.generated.layout = Some((self.project().packs.clone(), self.project().limits));
-            let assigned = self.assign();
-            let before = std::mem::replace(&mut self.generated.owners, assigned);
-            due.extend(
-                self.generated.owners.iter().filter(|(id, place)| before.get(id) != Some(place)).map(|it| it.0.clone()),
-            );
-            due.extend(
-                self.generated.owners.iter().filter(|(_, (owner, _))| replanned.contains(owner)).map(|it| it.0.clone()),
-            );
+        if !keeps_places {
+            let before = self.reassign();
+            let owners = self.generated.owners.iter();
+            let moved = owners.filter(|(id, it)| before.get(id) != Some(it) || replanned.contains(&it.generator));
+            due.extend(moved.map(|(id, _)| id.clone()));
             for id in before.into_keys().filter(|id| !self.generated.owners.contains_key(id)).collect::<Vec<_>>() {
                 self.disown(&id);
                 resources.insert(id.resource);
             }
         }
         // The configuration may have changed even where a plan has not.
-        let touched = self
-            .generated
-            .plans
-            .keys()
-            .filter(|owner| replanned.contains(owner) || resources.contains(&owner.resource));
-        due.extend(touched.flat_map(|owner| self.generated.products(owner)));
+        let touched =
+            self.generated.plans.keys().filter(|it| replanned.contains(it) || resources.contains(&it.resource));
+        due.extend(touched.flat_map(|generator| self.generated.products(generator)));
 
-        let mut due: Vec<_> =
-            due.into_iter().filter_map(|id| Some((self.generated.owners.get(&id)?.clone(), id))).collect();
-        // Clients take the newest first, so a stack's own effect goes last.
-        due.sort_by_key(|((owner, index), _)| {
-            Reverse((self.generated.plans[owner].drafts[*index].debug_view.is_some(), *index))
-        });
-        let mut changed = Vec::new();
-        for ((owner, index), id) in due {
-            self.generated.disk.look_at(&owner);
-            changed.extend(self.adopt(&id, &owner, index, noticed).then_some(id));
-        }
-        changed.reverse();
-        if !is_same_shape {
+        let changed = self.adopt_all(due, noticed);
+        if !keeps_places {
             resources.extend(self.find_left_overs());
         }
+        changed
+    }
+
+    fn is_same_layout(&self) -> bool {
+        let project = self.project();
+        self.generated
+            .layout
+            .as_ref()
+            .is_some_and(|(packs, limits)| *packs == project.packs && *limits == project.limits)
+    }
+
+    /// Whether the changed file at `resource` is one of the four kinds, or was and still is a generated effect's.
+    fn keeps_role(&self, resource: &Arc<str>, was_marked: bool) -> bool {
+        let is_owned = || self.ids_at(resource).any(|id| self.generated.owners.contains_key(id));
+        FileKind::of_path(resource).is_some() || (was_marked && self.generated.marked.contains(resource) && is_owned())
+    }
+
+    /// Gives the generated ones of `ids` their newest drafts, and returns those whose outputs need another look.
+    fn adopt_all(&mut self, ids: BTreeSet<EffectId>, noticed: Instant) -> Vec<EffectId> {
+        let Generated { owners, plans, .. } = &self.generated;
+        let mut due: Vec<_> = ids.into_iter().filter_map(|id| Some((owners.get(&id)?.clone(), id))).collect();
+        // Clients take the newest first, so a stack's own effect goes last.
+        due.sort_by_key(|(it, _)| Reverse((plans[&it.generator].drafts[it.draft].debug_view.is_some(), it.draft)));
+        let mut changed = Vec::new();
+        for (Owner { generator, draft }, id) in due {
+            self.generated.disk.look_at(&generator);
+            if self.adopt(&id, &generator, draft, noticed) {
+                changed.push(id);
+            }
+        }
+        changed.reverse();
         changed
     }
 
     /// Returns the generators whose plans changed, and whether all still give the same effects, without errors.
     fn replan(&mut self) -> (BTreeSet<EffectId>, bool) {
         let catalog = self.update_catalog();
-        let generators = self.generated.of_kind(&[Some(FileKind::Stack), Some(FileKind::Definition)]);
+        let generators = self.generated.of_kind(&[SourceKind::Stack, SourceKind::Definition]);
         let plans = generators.map(|(id, authored)| (id.clone(), self.graph.plan(authored.input, catalog))).collect();
         let before = std::mem::replace(&mut self.generated.plans, plans);
         let mut keeps_names = before.len() == self.generated.plans.len();
@@ -153,128 +155,47 @@ impl Session {
         (replanned, keeps_names)
     }
 
-    fn bears_on_generation(&self, resource: &Arc<str>) -> bool {
-        let generated = &self.generated;
-        FileKind::of_path(resource).is_some()
-            || generated.marked.contains(resource)
-            || generated.named.contains(stem(resource))
-            || generated.blocked.iter().any(|(blocked, _)| blocked == resource)
-            || self.ids_at(resource).any(|id| generated.owners.contains_key(id))
-            || self.files_at(resource).any(|(.., file)| is_marked(file))
-    }
-
-    /// The file at a resource path in each pack that has one. Include patterns are about what is baked, so they do not
-    /// hide the files that effects are generated from.
-    fn files_at<'a>(&'a self, resource: &'a str) -> impl Iterator<Item = (usize, &'a Pack, &'a SourceFile)> {
-        let find = move |pack: &'a Pack| match FileKind::of_path(resource) {
-            Some(_) => self.inventory.authored(pack, resource),
-            None => self.inventory.candidates(pack, resource).next(),
-        };
-        self.project().packs.iter().enumerate().filter_map(move |(rank, pack)| Some((rank, pack, find(pack)?)))
-    }
-
-    fn read_authored(&mut self, resource: &Arc<str>) {
-        let kind = FileKind::of_path(resource);
-        let is_generator = matches!(kind, Some(FileKind::Stack | FileKind::Definition));
-        let is_wanted = |file: &SourceFile| match kind {
-            None => self.generated.named.contains(stem(resource)) && !is_marked(file),
-            Some(_) => !is_generator || !self.project().skips(resource),
-        };
-        let id = |pack: &str| EffectId { resource: resource.clone(), pack: pack.into() };
-        let files = self.files_at(resource).filter(|(.., file)| is_wanted(file));
-        let files: BTreeMap<_, _> = files.map(|(rank, pack, file)| (id(&pack.name), (rank, file.clone()))).collect();
-        if kind.is_none() && self.files_at(resource).any(|(.., file)| is_marked(file)) {
-            self.generated.marked.insert(resource.clone());
-        } else {
-            self.generated.marked.remove(resource);
-        }
-        let Generated { authored, spare_inputs, disk, .. } = &mut self.generated;
-        let here = authored.range(id("")..).map(|(id, _)| id).take_while(|id| id.resource == *resource);
-        for gone in here.filter(|id| !files.contains_key(id)).cloned().collect::<Vec<_>>() {
-            let Some(Authored { input, file, .. }) = authored.remove(&gone) else { continue };
-            spare_inputs.push(input);
-            if is_generator {
-                disk.forget(&gone, file.path);
-            }
-        }
-        for (id, (rank, file)) in files {
-            let input = authored.get(&id).map(|known| known.input).or_else(|| spare_inputs.pop());
-            let input = self.graph.set_authored(input, &file.name, &file.content);
-            authored.insert(id, Authored { input, file, rank });
-        }
-    }
-
-    fn update_catalog(&mut self) -> Catalog {
-        let definitions = self.generated.of_kind(&[Some(FileKind::Definition)]);
-        let named: BTreeSet<String> =
-            definitions.flat_map(|(_, it)| self.graph.implementation_names(it.input)).map(str::to_owned).collect();
-        if named != self.generated.named {
-            let before = std::mem::replace(&mut self.generated.named, named.clone());
-            let is_affected = |resource: &&Arc<str>| before.contains(stem(resource)) != named.contains(stem(resource));
-            self.inventory.resources().iter().filter(is_affected).for_each(|resource| self.read_authored(resource));
-        }
-        let list = |kinds: &[Option<FileKind>]| {
-            let listed = |(id, it): (&EffectId, &Authored)| Listed {
-                resource: id.resource.clone(),
-                rank: it.rank,
-                file: it.input,
-            };
-            self.generated.of_kind(kinds).map(listed).collect()
-        };
-        let (chunks, implementations) = (list(&[Some(FileKind::Chunk)]), list(&[Some(FileKind::Implementation), None]));
-        let catalog = self.graph.set_catalog(self.generated.catalog, chunks, implementations, self.project().limits);
-        *self.generated.catalog.insert(catalog)
-    }
-
-    /// Gives each draft its place, unless that is taken.
-    fn assign(&mut self) -> BTreeMap<EffectId, (EffectId, usize)> {
-        let mut assigned: BTreeMap<EffectId, (EffectId, usize)> = BTreeMap::new();
+    /// Gives each draft its place, unless that is taken. Returns the earlier owners.
+    fn reassign(&mut self) -> BTreeMap<EffectId, Owner> {
+        let mut owners: BTreeMap<EffectId, Owner> = BTreeMap::new();
         let mut blocked = Vec::new();
         // Windows and macOS ignore the case of names.
         let mut taken: BTreeMap<String, &EffectId> = BTreeMap::new();
-        for (owner, plan) in &self.generated.plans {
-            let Some(pack) = self.project().packs.iter().find(|pack| pack.name == *owner.pack) else { continue };
+        for (generator, plan) in &self.generated.plans {
+            let Some(pack) = self.project().packs.iter().find(|pack| pack.name == *generator.pack) else { continue };
             for (index, draft) in plan.drafts.iter().enumerate() {
-                let id = place_of(owner, draft);
+                let id = place_of(generator, draft);
                 let resource = id.resource.clone();
                 let written = self.inventory.candidates(pack, &resource).next().filter(|file| !is_marked(file));
-                let rival = *taken.entry(id.output_path().to_lowercase()).or_insert(owner);
+                let rival = *taken.entry(id.output_path().to_lowercase()).or_insert(generator);
                 let message = match written {
                     _ if !pack.takes(&resource) || self.project().skips(&resource) => continue,
                     Some(file) => format!("this would overwrite {}, which fofxd did not generate", file.name),
-                    None if rival != owner => {
+                    None if rival != generator => {
                         format!("{} generates `{}` too", self.generated.authored[rival].file.name, draft.name)
                     }
                     None => {
-                        assigned.insert(id, (owner.clone(), index));
+                        owners.insert(id, Owner { generator: generator.clone(), draft: index });
                         continue;
                     }
                 };
-                blocked.push((
-                    resource,
-                    drafts::report(&draft.origin.fault(
-                        Code::GeneratedFile,
-                        message,
-                        "rename or remove one of the two",
-                    )),
-                ));
+                let fault = draft.origin.fault(Code::GeneratedFile, message, "rename or remove one of the two");
+                blocked.push((resource, drafts::report(&fault)));
             }
         }
         // An error may hide a variant or a material. It then fails with the rest, and keeps its last good outputs.
-        for (id, (owner, _)) in &self.generated.owners {
-            let plan = self
-                .generated
-                .plans
-                .get(owner)
-                .filter(|plan| plan.has_errors && !blocked.iter().any(|it| it.0 == id.resource));
-            let broken = plan
-                .and_then(|plan| plan.drafts.iter().position(|it| it.faults.iter().any(|it| it.diagnostic.is_error())));
-            if let Some(index) = broken {
-                assigned.entry(id.clone()).or_insert((owner.clone(), index));
+        for (id, Owner { generator, .. }) in &self.generated.owners {
+            let has_error = |draft: &Arc<Draft>| draft.faults.iter().any(|fault| fault.diagnostic.is_error());
+            if let Some(plan) = self.generated.plans.get(generator).filter(|plan| plan.has_errors)
+                && !blocked.iter().any(|(resource, _)| *resource == id.resource)
+                && let Some(broken) = plan.drafts.iter().position(has_error)
+            {
+                owners.entry(id.clone()).or_insert(Owner { generator: generator.clone(), draft: broken });
             }
         }
         self.generated.blocked = blocked;
-        assigned
+        self.generated.layout = Some((self.project().packs.clone(), self.project().limits));
+        std::mem::replace(&mut self.generated.owners, owners)
     }
 
     /// The faults that belong to no generated effect.
@@ -311,14 +232,10 @@ impl Session {
 
     /// The resource path of the stack or definition that an effect comes from.
     pub fn generator_of(&self, id: &EffectId) -> Option<&Arc<str>> {
-        self.generated.owners.get(id).map(|(owner, _)| &owner.resource)
+        self.generated.owners.get(id).map(|owner| &owner.generator.resource)
     }
 }
 
 fn place_of(owner: &EffectId, draft: &Draft) -> EffectId {
     EffectId { resource: format!("{}{}", folder(&owner.resource), draft.name).into(), pack: owner.pack.clone() }
-}
-
-fn is_marked(file: &SourceFile) -> bool {
-    file.content.as_ref().is_ok_and(|content| is_generated(content.bytes()))
 }
