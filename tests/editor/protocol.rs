@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::client::Editor;
-use crate::support::{Project, broken_effect, effect};
+use crate::support::{Project, broken_effect, effect, wait_for};
 
 #[test]
 fn columns_are_in_the_negotiated_encoding() {
@@ -34,9 +34,10 @@ fn a_uri_with_bare_brackets_is_taken() {
     let mut editor = Editor::start(&project);
     let bare = editor.uri("A[old].fofx").replace("%5B", "[").replace("%5D", "]");
     editor.open(&bare, &broken_effect());
-    while editor.published.is_empty() {
+    wait_for("the diagnostics", || {
         editor.ask("hover", &bare, 0);
-    }
+        !editor.published.is_empty()
+    });
     assert_eq!(editor.published[&editor.uri("A[old].fofx")][0]["diagnostics"][0]["code"], "glsl");
 }
 
