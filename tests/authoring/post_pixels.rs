@@ -177,6 +177,22 @@ fn a_chunk_reads_time_position_defines_and_a_linear_scene() {
     assert_close("P_Dark", &flush(&engine_effect(&project, "P_Dark.fofx")), |_| Vec3::ZERO);
 }
 
+#[test]
+fn a_chunks_own_variables_do_not_hide_what_it_is_given() {
+    let body = "vec2 TexCoord = vec2(0.25), MainTexSize = vec2(0.5); \
+        return vec3(screenUv.x, 24.0 / sceneTextureSize.x, TexCoord.x + MainTexSize.x);";
+    let (name, text) = chunk("own", "OUTPUT", "color");
+    let project = baked(&[
+        (&*name, &*text.replace("return color;", body)),
+        ("E.fopost", "[Stack]\nEffects = own"),
+        ("R.fopost", "[Stack]\nEffects = own\nTarget = Runtime"),
+    ]);
+    let expected = |uv: Vec2| vec3(uv.x, 0.25, 0.75);
+    assert_close("engine", &flush(&engine_effect(&project, "E.fofx")), expected);
+    let mut stack = PostStack::load(&GPU, &runtime_folder(&project), "R.fofx").unwrap();
+    assert_close("runtime", &post(&mut stack, &upload_float(&bright_scene()), &PostFrame::default()), expected);
+}
+
 fn runtime_stack(keys: &str) -> (crate::support::Project, PostStack) {
     let afterimage = include_str!("../../examples/post/Afterimage.fochunk");
     let project =

@@ -1,5 +1,6 @@
 //! As much understanding of GLSL as joining texts takes. The compiler has the last word on all of it.
 
+mod locals;
 mod outline;
 mod rewrite;
 

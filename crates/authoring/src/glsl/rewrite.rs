@@ -1,8 +1,11 @@
 //! Edits to GLSL that keep every line where it was, so that the way back to the author's text stays simple.
 
-use fofx_format::Span;
-use fofx_format::tokens::is_identifier;
+use std::collections::HashSet;
 
+use fofx_format::Span;
+use fofx_format::tokens::tokens;
+
+use super::locals::Locals;
 use super::{Item, Kind, Outline};
 
 pub struct Edits<'a> {
@@ -29,38 +32,34 @@ impl<'a> Edits<'a> {
         }
     }
 
-    /// Replaces each use of a global name, but not a member or a local variable that has the same name.
+    /// Replaces each use of a global name, but not a member or a local variable that has the same name. A local
+    /// variable that would hide the replacement is renamed.
     pub fn rename<'n>(&mut self, replacement: impl Fn(&str) -> Option<&'n str>) {
         for item in self.outline.items.iter().filter(|item| item.kind != Kind::Uniform) {
             // Past `#`, `define` and the macro's own name.
-            let first = if item.is_directive() { 3 } else { 0 };
-            // A local name, the depth of its block, and whether its declaration has ended.
-            let mut locals: Vec<(&str, usize, bool)> = Vec::new();
-            let mut depth = 0;
-            for (at, &token) in item.tokens.iter().enumerate().skip(first) {
-                let before = if at > first { item.tokens[at - 1] } else { "" };
-                match token {
-                    "{" | ";" => {
-                        depth += usize::from(token == "{");
-                        locals.iter_mut().for_each(|(.., in_scope)| *in_scope = true);
-                    }
-                    "}" => {
-                        depth = depth.saturating_sub(1);
-                        locals.retain(|&(_, declared_at, _)| declared_at <= depth);
-                    }
-                    _ => match replacement(token).filter(|_| before != ".") {
-                        Some(_) if is_identifier(before) && !["return", "else", "case", "do"].contains(&before) => {
-                            let is_hidden = locals.iter().any(|(name, ..)| *name == token);
-                            locals.extend((!is_hidden).then_some((token, depth, false)));
-                        }
-                        Some(new) if !locals.iter().any(|&(name, _, in_scope)| in_scope && name == token) => {
-                            self.replace(self.outline.span(token), new);
-                        }
-                        _ => {}
-                    },
+            let words = item.tokens.get(if item.is_directive() { 3 } else { 0 }..).unwrap_or_default();
+            let (mut locals, mut local_uses, mut in_the_way) = (Locals::new(), Vec::new(), HashSet::new());
+            for (at, &token) in words.iter().enumerate() {
+                let before = words[..at].last().filter(|it| !self.are_alternatives(it, token)).map_or("", |it| *it);
+                if locals.step(before, token) {
+                    local_uses.push(token);
+                } else if let Some(new) = replacement(token).filter(|_| before != ".") {
+                    // A replacement with a call in it has only GLSL's names and generated ones.
+                    let variable = tokens(new).next().filter(|_| !new.contains('('));
+                    in_the_way.extend(variable.filter(|name| locals.in_scope(name)));
+                    self.replace(self.outline.span(token), new);
                 }
             }
+            for token in local_uses.into_iter().filter(|token| in_the_way.contains(*token)) {
+                self.replace(self.outline.span(token), format!("local_{token}"));
+            }
         }
+    }
+
+    /// Whether two neighbouring tokens of an item stand in different branches of an `#if`.
+    fn are_alternatives(&self, first: &str, second: &str) -> bool {
+        let between = self.outline.span(first).end as usize..self.outline.span(second).start as usize;
+        tokens(&self.outline.text[between]).any(|word| word == "else" || word == "elif")
     }
 
     /// Passes the result of each texel read from `sampler` through `function`.
@@ -125,6 +124,35 @@ mod tests {
         let expected = "#define M T()\nfloat f(float t) { return t; }\n\
             float g() { { float t = T() * 2.0; s.t = t; } return T(); } // t";
         assert_eq!(edits.apply(), expected);
+    }
+
+    fn with_t_as(replacement: &'static str, text: &str) -> String {
+        let outline = Outline::new(text);
+        let mut edits = Edits::new(&outline);
+        edits.rename(|name| (name == "t").then_some(replacement));
+        edits.apply()
+    }
+
+    #[test]
+    fn each_name_of_a_declaration_is_a_local_from_the_next_one_on() {
+        assert_eq!(
+            with_t_as("T()", "void f() { float t = t, u = t; } void g() { float u = max(1.0, t), t; t = u; }"),
+            "void f() { float t = T(), u = t; } void g() { float u = max(1.0, T()), t; t = u; }"
+        );
+    }
+
+    #[test]
+    fn a_name_in_another_branch_is_no_declaration() {
+        let text = "float f() { return\n#if A\na\n#elif B\nt\n#else\nt\n#endif\n; }";
+        assert_eq!(with_t_as("T()", text), text.replace("\nt\n", "\nT()\n"));
+    }
+
+    #[test]
+    fn a_local_is_renamed_only_where_it_would_hide_a_replacement() {
+        assert_eq!(
+            with_t_as("V.x", "float f(vec2 V, float x) { return t * V.y * s.V * x; } float g(float V) { return V; }"),
+            "float f(vec2 local_V, float x) { return V.x * local_V.y * s.V * x; } float g(float V) { return V; }"
+        );
     }
 
     #[test]
