@@ -16,7 +16,7 @@ const SPRITES: usize = 10_000;
 const FLAT: TargetFormat = TargetFormat { color: wgpu::TextureFormat::Rgba8Unorm, depth: None };
 
 fn main() {
-    println!("{:<58} {:>10} {:>10}", "", "without", "with");
+    println!("{:<62} {:>10} {:>10}", "", "without", "with");
     if is_selected("save") {
         save_to_client(0);
         save_to_client(500);

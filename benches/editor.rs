@@ -67,7 +67,7 @@ fn time_effect(title: &str, project: &Project, name: &str, text: &str, others: &
     let text = format!("{}\n{}{}", &text[..body], if text.contains(TYPED) { "" } else { TYPED }, &text[body..]);
     project.write(name, &text);
     let typing = time_typing(title, project, name, others);
-    let mut engine = support::baseline_for(project, false);
+    let mut engine = support::Rival::Baseline { dxbc: false }.command(project);
     if others.is_empty() {
         support::time(&mut engine);
         let save = |run: usize| {

@@ -53,11 +53,10 @@ fn verdict(nanoseconds: f64) -> &'static str {
 }
 
 fn save_to_client(effects: &[(String, String)]) {
-    let baseline = baseline_saves(effects, 21).median();
     let project = Project::with(effects.iter().cloned());
     let game = Game::synced(&project);
     std::thread::sleep(Duration::from_secs(1));
-    compare_saves("C client", baseline, &project, effects, |path, text| {
+    compare_saves("C client", &project, effects, |path, text| {
         game.wait_for(c::EFFECT);
         let (source, shader) = (game.file(path), game.file(&format!("{path}-1-frag-glsl")));
         assert!(source == text.as_bytes() && shader.starts_with(b"#version"));

@@ -23,7 +23,7 @@ fn main() {
         ("images", among_images),
         ("ten-thousand", ten_thousand),
     ];
-    println!("{:<58} {:>10} {:>10} {:>8}", "", "baseline", "fofxd", "ratio");
+    println!("{:<62} {:>10} {:>10} {:>8}", "", "baseline", "fofxd", "ratio");
     parts.iter().filter(|(name, _)| is_selected(name)).for_each(|(_, part)| part());
 }
 
@@ -287,11 +287,6 @@ fn baseline_saves_in(project: &Project, effects: &Effects, runs: usize, edit: Ed
     (0..runs).map(save).collect::<Samples>().median()
 }
 
-/// Lets the disk finish what earlier work left it.
-fn rest() {
-    time_from_rest(Command::new(FOFXD).arg("--version"));
-}
-
 fn timed<T>(work: impl FnOnce() -> T) -> (Duration, T) {
     let (started, result) = (Instant::now(), work());
     (started.elapsed(), result)
@@ -304,7 +299,7 @@ fn median(runs: usize, run: impl FnMut() -> Duration) -> Duration {
 /// Two times of fofxd's own, and how many times longer the second is.
 fn side_by_side(work: &str, first: Duration, second: Duration, verdict: &str) {
     println!(
-        "{work:<58} {:>10} {:>10} {:>7.2}x  {verdict}",
+        "{work:<62} {:>10} {:>10} {:>7.2}x  {verdict}",
         millis(first),
         millis(second),
         second.div_duration_f64(first)
@@ -316,7 +311,7 @@ fn within(work: &str, first: Duration, second: Duration, limit: f64) {
 }
 
 fn figure(work: &str, value: &str, remark: &str) {
-    println!("{work:<69} {value:>10}           {remark}");
+    println!("{work:<73} {value:>10}           {remark}");
 }
 
 fn verdict(is_met: bool) -> &'static str {

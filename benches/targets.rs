@@ -11,26 +11,27 @@ use support::*;
 
 fn main() {
     baseline::run_if_asked();
-    println!("{:<58} {:>10} {:>10} {:>8}", "", "baseline", "fofxd", "ratio");
+    println!("{:<62} {:>10} {:>10} {:>8}", "", "rival", "fofxd", "ratio");
+    let rivals = Rival::all();
     let (stock, thousand) = (stock_effects(), many_effects(1000, "[FragmentShader"));
     if is_selected("save") {
         save_to_client(&stock);
         save_to_client(&thousand);
     }
     if is_selected("unchanged") {
-        nothing_changed(&thousand);
+        nothing_changed(&thousand, &rivals);
     }
     if is_selected("cold-stock") {
-        cold(&format!("Cold, {} stock effects", stock.len()), &stock, 15, 1.5, false);
+        cold(&format!("Cold, {} stock effects", stock.len()), &stock, (21, 1.5), &rivals);
     }
     if is_selected("cold-shared") {
-        cold("Cold, 1000 effects, shared vertex stages", &thousand, 3, 2.0, false);
+        cold("Cold, 1000 effects, shared vertex stages", &thousand, (5, 2.0), &rivals);
     }
     if is_selected("cold-different") {
-        cold("Cold, 1000 effects, every stage different", &many_effects(1000, "["), 3, 1.2, false);
+        cold("Cold, 1000 effects, every stage different", &many_effects(1000, "["), (5, 1.2), &rivals);
     }
     if is_selected("deleted") {
-        outputs_deleted(&thousand);
+        outputs_deleted(&thousand, &rivals);
     }
     if is_selected("ninja") {
         ninja(&stock);
@@ -38,54 +39,49 @@ fn main() {
 }
 
 fn save_to_client(effects: &[(String, String)]) {
-    let baseline = baseline_saves(effects, 21).median();
     let project = Project::with(effects.iter().cloned());
     project.start();
     let client = synced_client(&project);
-    compare_saves("client", baseline, &project, effects, |path, text| {
+    compare_saves("client", &project, effects, |path, text| {
         let Some(Event::Effect(effect)) = client.wait(PATIENCE) else { panic!("{path} did not arrive") };
         assert_eq!(effect.files.last().unwrap().content, text);
     });
 }
 
-fn nothing_changed(effects: &[(String, String)]) {
-    let project = Project::with(effects.iter().cloned());
-    let run = |runs| {
-        alternate(
-            runs,
-            || {
-                time(&mut baseline::command(
-                    &project.root.join("Effects"),
-                    &project.scratch.path().join("baseline"),
-                    false,
-                ))
-            },
-            || time(&mut project.command(&["bake"])),
-        )
+fn nothing_changed(effects: &[(String, String)], rivals: &[Rival]) {
+    // The rivals have a project of their own, where they need not step around fofxd's outputs.
+    let (theirs, ours) = baked_by_all(effects, rivals);
+    let run = |work, target| {
+        let bake = |_| time(&mut ours.command(&["bake"]));
+        race(work, (21, target), rivals, |rival, _| time(&mut rival.command(&theirs)), bake);
     };
-    run(1);
-    let (baseline, ours) = run(21);
-    compare("Nothing changed, 1000 effects, no daemon", baseline, ours, Some(1.5));
-    project.start();
-    let (baseline, ours) = run(21);
-    compare("Nothing changed, 1000 effects, daemon", baseline, ours, Some(5.0));
+    run("Nothing changed, 1000 effects, no daemon", 1.5);
+    ours.start();
+    time(&mut ours.command(&["bake"]));
+    run("Nothing changed, 1000 effects, daemon", 5.0);
 }
 
-fn outputs_deleted(effects: &[(String, String)]) {
-    let (theirs, ours) = (Project::with(effects.iter().cloned()), Project::with(effects.iter().cloned()));
+fn outputs_deleted(effects: &[(String, String)], rivals: &[Rival]) {
+    let (theirs, ours) = baked_by_all(effects, rivals);
     let set_aside = |project: &Project, out: &str| project.rename(out, format!("../deleted-{}", fastrand::u64(..)));
-    time(&mut baseline_for(&theirs, false));
-    time(&mut ours.command(&["bake"]));
-    let baseline = || {
-        set_aside(&theirs, "../baseline");
-        time_from_rest(&mut baseline_for(&theirs, false))
+    let rebake = |rival: &Rival, _| {
+        set_aside(&theirs, &rival.home());
+        time_from_rest(&mut rival.command(&theirs))
     };
-    let fofxd = || {
+    let restore = |_| {
         set_aside(&ours, "Baking");
         time_from_rest(&mut ours.command(&["bake"]))
     };
-    let (baseline, fofxd) = alternate(3, baseline, fofxd);
-    compare("Output folder deleted, store warm, 1000 effects", baseline, fofxd, Some(4.0));
+    race("Output folder deleted, store warm, 1000 effects", (5, 4.0), rivals, rebake, restore);
+}
+
+/// The rivals' project and ours.
+fn baked_by_all(effects: &[(String, String)], rivals: &[Rival]) -> (Project, Project) {
+    let (theirs, ours) = (Project::with(effects.iter().cloned()), Project::with(effects.iter().cloned()));
+    rivals.iter().for_each(|rival| _ = time(&mut rival.command(&theirs)));
+    time(&mut ours.command(&["bake"]));
+    rest();
+    (theirs, ours)
 }
 
 /// What a user would set up instead. It is given its stages already split, and makes no `-info` and no `spv_sdl`.

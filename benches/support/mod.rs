@@ -2,6 +2,7 @@
 #![allow(dead_code, reason = "each benchmark uses its own part of this")]
 
 pub mod baseline;
+mod rival;
 #[path = "../../tests/support/mod.rs"]
 mod test_support;
 
@@ -12,6 +13,8 @@ use std::time::{Duration, Instant};
 use fofx_client::{Client, Event, Options};
 #[allow(unused_imports, reason = "each benchmark uses its own part of this")]
 pub use test_support::*;
+
+pub use self::rival::Rival;
 
 /// Long enough for the daemon to finish the other flavors and fall idle, as it is when a person saves.
 pub const BETWEEN_SAVES: Duration = Duration::from_millis(25);
@@ -75,29 +78,16 @@ pub fn time(command: &mut Command) -> Duration {
     started.elapsed()
 }
 
-/// As [`time`], once the disk has nothing left to write from earlier runs.
-pub fn time_from_rest(command: &mut Command) -> Duration {
+/// Lets the disk finish what earlier work left it.
+pub fn rest() {
     #[cfg(unix)]
     rustix::fs::sync();
+}
+
+/// As [`time`], after a [`rest`].
+pub fn time_from_rest(command: &mut Command) -> Duration {
+    rest();
     time(command)
-}
-
-/// The baseline's command for a project. It has an output folder of its own, beside the project.
-pub fn baseline_for(project: &Project, dxbc: bool) -> Command {
-    baseline::command(&project.root, &project.scratch.path().join("baseline"), dxbc)
-}
-
-/// The baseline's time to rebake after each of `runs` saves of one fragment stage.
-pub fn baseline_saves(effects: &[(String, String)], runs: usize) -> Samples {
-    let project = Project::with(effects.iter().cloned());
-    time(&mut baseline_for(&project, false));
-    let save = |run: usize| {
-        let (path, text) = &effects[run * 7 % effects.len()];
-        std::thread::sleep(BETWEEN_SAVES);
-        project.write(path, vary(text, "[FragmentShader", run, false));
-        time(&mut baseline_for(&project, false))
-    };
-    (0..runs).map(save).collect()
 }
 
 /// A client of the project's running daemon that has the current state in `glsl`, once the daemon has come to rest.
@@ -112,27 +102,39 @@ pub fn synced_client(project: &Project) -> Client {
     client
 }
 
-/// Times saves of one fragment stage against the `baseline`. `receive` returns once it holds that text at that path.
-pub fn compare_saves(
-    client: &str,
-    baseline: Duration,
-    project: &Project,
-    effects: &[(String, String)],
-    receive: impl Fn(&str, &str),
-) {
-    let save = |run: usize| {
+/// Times saves of one fragment stage in `project` against the rivals, which take turns with it so that a drift of the
+/// machine hits all. `receive` returns once it holds that text at that path.
+pub fn compare_saves(client: &str, project: &Project, effects: &[(String, String)], receive: impl Fn(&str, &str)) {
+    const ROUNDS: usize = 15;
+    const SAVES_PER_ROUND: usize = 20;
+    let edited = |run: usize| {
         let (path, text) = &effects[run * 7 % effects.len()];
         let text = vary(text, "[FragmentShader", run, false);
         std::thread::sleep(BETWEEN_SAVES);
-        let started = Instant::now();
-        std::fs::write(project.path(path), &text).unwrap();
-        receive(path, &text);
-        started.elapsed()
+        (path, text)
     };
-    let (ours, work): (Samples, _) =
-        ((0..300).map(save).collect(), format!("Save to {client}, {} effects", effects.len()));
-    compare(&format!("{work}, median"), baseline, ours.median(), Some(25.0));
-    compare(&format!("{work}, 99th percentile"), baseline, ours.percentile(99), Some(10.0));
+    let (rivals, theirs) = (Rival::all(), Project::with(effects.iter().cloned()));
+    rivals.iter().for_each(|rival| _ = time(&mut rival.command(&theirs)));
+    rest();
+    let (mut rebakes, mut saves) = (vec![Vec::new(); rivals.len()], Vec::new());
+    for round in 0..ROUNDS {
+        let (path, text) = edited(round);
+        theirs.write(path, text);
+        rebakes.iter_mut().zip(&rivals).for_each(|(times, rival)| times.push(time(&mut rival.command(&theirs))));
+        for run in round * SAVES_PER_ROUND..(round + 1) * SAVES_PER_ROUND {
+            let (path, text) = edited(run);
+            let started = Instant::now();
+            std::fs::write(project.path(path), &text).unwrap();
+            receive(path, &text);
+            saves.push(started.elapsed());
+        }
+    }
+    let (ours, work) = (Samples::from_iter(saves), format!("Save to {client}, {} effects", effects.len()));
+    for (rival, times) in rivals.iter().zip(rebakes) {
+        let theirs = Samples::from_iter(times).median();
+        compare(&format!("{work}, median ({})", rival.name()), theirs, ours.median(), Some(25.0));
+        compare(&format!("{work}, p99 ({})", rival.name()), theirs, ours.percentile(99), Some(10.0));
+    }
 }
 
 /// Sorted.
@@ -165,7 +167,7 @@ pub fn millis(duration: Duration) -> String {
 pub fn compare(work: &str, baseline: Duration, ours: Duration, target: Option<f64>) {
     let ratio = baseline.as_secs_f64() / ours.as_secs_f64();
     let verdict = target.map(|target| format!("target {target}x: {}", if ratio >= target { "met" } else { "MISSED" }));
-    println!("{work:<58} {:>10} {:>10} {ratio:>7.2}x  {}", millis(baseline), millis(ours), verdict.unwrap_or_default());
+    println!("{work:<62} {:>10} {:>10} {ratio:>7.2}x  {}", millis(baseline), millis(ours), verdict.unwrap_or_default());
 }
 
 /// The medians of the two, which take turns so that a drift of the machine hits both.
@@ -178,20 +180,35 @@ pub fn alternate(
     (Samples::from_iter(baseline).median(), Samples::from_iter(ours).median())
 }
 
-/// Times a first bake of `effects` by both, and checks that they write the same files.
-pub fn cold(work: &str, effects: &[(String, String)], runs: usize, target: f64, dxbc: bool) {
+/// Prints how the median of `ours` compares with that of each rival. All take turns, and are told the run's number.
+pub fn race(
+    work: &str,
+    (runs, target): (usize, f64),
+    rivals: &[Rival],
+    theirs: impl Fn(&Rival, usize) -> Duration,
+    ours: impl Fn(usize) -> Duration,
+) {
+    let turn = |run| (rivals.iter().map(|rival| theirs(rival, run)).collect::<Vec<_>>(), ours(run));
+    let (their_times, our_times): (Vec<_>, Vec<_>) = (0..runs).map(turn).unzip();
+    let ours = Samples::from_iter(our_times).median();
+    for (number, rival) in rivals.iter().enumerate() {
+        let theirs = their_times.iter().map(|turn| turn[number]).collect::<Samples>().median();
+        compare(&format!("{work} ({})", rival.name()), theirs, ours, Some(target));
+    }
+}
+
+/// Times a first bake of `effects`, and checks that all write the same files.
+pub fn cold(work: &str, effects: &[(String, String)], (runs, target): (usize, f64), rivals: &[Rival]) {
     // Each run has a project of its own, and all are deleted at the end: a deletion slows the file system for a while.
-    let projects = || (0..runs).map(|_| Project::with(effects.iter().cloned())).collect::<Vec<_>>();
-    let (theirs, ours) = (projects(), projects());
-    let (mut next_theirs, mut next_ours) = (theirs.iter(), ours.iter());
-    let (baseline, fofxd) = alternate(
-        runs,
-        || time_from_rest(&mut baseline_for(next_theirs.next().unwrap(), dxbc)),
-        || time_from_rest(&mut next_ours.next().unwrap().command(&["bake"])),
+    let projects: Vec<_> = (0..runs).map(|_| Project::with(effects.iter().cloned())).collect();
+    race(
+        work,
+        (runs, target),
+        rivals,
+        |rival, run| time_from_rest(&mut rival.command(&projects[run])),
+        |run| time_from_rest(&mut projects[run].command(&["bake"])),
     );
-    assert!(
-        ours[0].outputs() == files_under(&theirs[0].scratch.path().join("baseline")),
-        "the two baked different files"
-    );
-    compare(work, baseline, fofxd, Some(target));
+    for rival in rivals {
+        assert!(projects[0].outputs() == files_under(&rival.out(&projects[0])), "the {} differs", rival.name());
+    }
 }
