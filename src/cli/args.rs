@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 use fofx_format::{Flavor, StageKind};
-use fofx_proto::address::{STATE_FOLDER, find_project, marked_project};
+use fofx_proto::address::{find_project, marked_project, used_project};
 use strum::VariantNames;
 
 use crate::project::{Overrides, physical};
@@ -240,7 +240,7 @@ impl EffectArg {
 /// The project of the files in a canonical folder.
 pub fn project_around(folder: &Path) -> PathBuf {
     // A plain folder has no file that marks it, until fofxd has run there.
-    let used = || folder.ancestors().find(|it| it.join(STATE_FOLDER).is_dir());
+    let used = || used_project(folder);
     let current = || current_project().ok().filter(|current| folder.starts_with(current));
     marked_project(folder).or_else(used).map(Path::to_owned).or_else(current).unwrap_or_else(|| folder.to_owned())
 }

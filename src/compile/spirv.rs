@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use spirv::Op;
 
-const HEADER_WORDS: usize = 5;
+pub const HEADER_WORDS: usize = 5;
 
 pub struct Instruction<'a> {
     pub op: Op,

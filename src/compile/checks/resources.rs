@@ -1,7 +1,7 @@
 //! A stage's samplers and blocks against what the engine binds.
 
 use fofx_format::diagnostic::{closest, quoted_list};
-use fofx_format::engine::{self, BLOCK_SET, BLOCKS, Block, MAX_BLOCKS_PER_STAGE, MAX_SAMPLERS_PER_STAGE, SAMPLER_SET};
+use fofx_format::engine::{self, BLOCK_SET, Block, MAX_BLOCKS_PER_STAGE, MAX_SAMPLERS_PER_STAGE, SAMPLER_SET};
 use fofx_format::{Code, Limits, StageKind};
 
 use super::{Renderer, Target};
@@ -81,7 +81,7 @@ fn sampler(resource: &Resource, glsl_type: &str, target: &Target) -> Vec<Finding
 
 fn block(resource: &Resource, size: u32, members: &[Member], limits: &Limits) -> Option<Finding> {
     let name = &resource.name;
-    let available = || BLOCKS.iter().filter(|block| limits.enable_3d || !block.needs_3d);
+    let available = || engine::blocks(limits);
     let Some(block) = available().find(|block| block.name == name) else {
         let known: Vec<&str> = available().map(|block| block.name).collect();
         let help = match closest(name, &known).and_then(Block::named) {

@@ -2,13 +2,13 @@
 //!
 //! The result is for naga alone: it may declare a type twice.
 
+use crate::compile::spirv::HEADER_WORDS;
 use std::collections::{HashMap, HashSet};
 
 use spirv::{BuiltIn, Decoration, GlslStd450Op as Glsl, Op, StorageClass};
 
 use crate::compile::spirv::instructions;
 
-const HEADER_WORDS: usize = 5;
 const ID_BOUND: usize = 3;
 
 /// WGSL has no infinite constants, and Chromium refuses naga's spelling of the largest finite one.
