@@ -2,6 +2,7 @@
 //!
 //! This library is the inside of the `fofxd` program, and has no stable interface. `docs/architecture.md` is its map.
 
+mod any_path;
 mod blob;
 pub mod cli;
 pub mod compile;

@@ -27,14 +27,23 @@ const HOMELESS_PATIENCE: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Request {
-    Status { wait: bool },
-    Build { overrides: Overrides, mode: Mode },
-    Why { argument: String, as_file: PathBuf },
+    Status {
+        wait: bool,
+    },
+    Build {
+        overrides: Overrides,
+        mode: Mode,
+    },
+    Why {
+        argument: String,
+        #[serde(with = "crate::any_path")]
+        as_file: PathBuf,
+    },
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Reply {
-    /// More replies follow this one.
+    /// More replies follow this one. The counts are zero while the daemon waits for another process's bake to end.
     Progress(Counts),
     Status(Box<Status>),
     Built(Summary),

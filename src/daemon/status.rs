@@ -19,8 +19,10 @@ pub struct Status {
     pub version: String,
     pub uptime_seconds: u64,
     pub generation: u64,
+    #[serde(with = "crate::any_path")]
     pub project: PathBuf,
     pub fomain: Option<String>,
+    #[serde(with = "crate::any_path")]
     pub out: PathBuf,
     pub flavors: Vec<Flavor>,
     /// What the daemon was started with.
@@ -39,6 +41,7 @@ pub struct Status {
     pub clients: Vec<ClientStatus>,
     /// The URL, with its token.
     pub websocket: Option<String>,
+    #[serde(with = "crate::any_path")]
     pub log: PathBuf,
 }
 

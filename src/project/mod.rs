@@ -38,6 +38,7 @@ const DEFAULT_OUT: &str = "Baking";
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Overrides {
     /// As [`physical`] gives it.
+    #[serde(with = "crate::any_path::optional")]
     pub out: Option<PathBuf>,
     pub flavors: Option<FlavorSet>,
     pub stray: Option<Stray>,

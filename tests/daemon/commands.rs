@@ -206,3 +206,18 @@ fn a_trace_has_the_work_of_a_bake() {
 fn completions_know_the_commands_and_flavors() {
     Project::new().ok(&["completions", "bash"]).says("inspect").says("msl_ios");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_daemon_serves_folders_whose_names_are_not_unicode() {
+    use std::os::unix::ffi::OsStrExt;
+    let (mut project, name) =
+        (Project::with([("a.fofx", effect(1))]), std::ffi::OsStr::from_bytes(b"\xc8\xe3\xf0\xe0"));
+    project.rename("../project", project.root.with_file_name(name));
+    project.root.set_file_name(name);
+    assert_eq!(project.start()["effects"]["ok"], 1);
+    project.ok(&["start"]).says("Already running");
+    project.ok(&["why", "a.fofx"]).says("is up to date");
+    project.ok(&["bake", "--out", "Other"]).says("16 files written");
+    project.ok(&["bake", "--out", "Baking"]).says("nothing to do");
+}
