@@ -2,7 +2,8 @@
 
 use bytes::Bytes;
 
-#[derive(Clone, Debug)]
+/// The hash is serialised too, so that what a worker made is never hashed again.
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Blob {
     hash: blake3::Hash,
     bytes: Bytes,

@@ -114,6 +114,9 @@ impl Progress {
             return;
         }
         let Counts { total, pending, .. } = counts();
+        if total == 0 {
+            return;
+        }
         if std::io::stderr().is_terminal() {
             let style =
                 ProgressStyle::with_template("{bar:40.green} {pos}/{len} effects").expect("the template is valid");

@@ -87,7 +87,7 @@ fn spawn(root: &Path, overrides: &Overrides) -> Result<(Status, bool)> {
             Ok(Some(status)) if status.pid != child.id() && ended.is_none() => {}
             Ok(Some(status)) => return Ok((status, ended.is_none())),
             Ok(None) => {}
-            // It waits for a long bake that has the output folder.
+            // It is still reading a large project on a slow disk.
             Err(error) if error.is::<Silent>() && ended.is_none() => render::note("waiting for the daemon to start"),
             Err(error) => return Err(error),
         }
@@ -101,7 +101,12 @@ fn spawn(root: &Path, overrides: &Overrides) -> Result<(Status, bool)> {
 }
 
 fn status_of(root: &Path) -> Result<Option<Status>> {
-    let reply = control::ask(root, &Request::Status { wait: false }, drop)?;
+    let mut has_said_so = false;
+    let reply = control::ask(root, &Request::Status { wait: false }, |counts| {
+        if counts.total == 0 && !std::mem::replace(&mut has_said_so, true) {
+            render::note("waiting for the daemon to start");
+        }
+    })?;
     Ok(if let Some(Reply::Status(status)) = reply { Some(*status) } else { None })
 }
 

@@ -19,7 +19,7 @@ use clap::{CommandFactory, Parser};
 
 use self::args::{Cli, Command};
 use crate::session::Mode;
-use crate::workers;
+use crate::{store, workers};
 
 /// The exit status.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,9 +32,11 @@ enum Exit {
 }
 
 pub fn main() -> ExitCode {
-    let result = match std::env::args_os().nth(1).is_some_and(|first| first == workers::child::ARGUMENT) {
-        true => workers::child::run().map(|()| Exit::Fine).map_err(Into::into),
-        false => run(Cli::parse().command),
+    let served = |result: io::Result<()>| Ok(result.map(|()| Exit::Fine)?);
+    let result = match std::env::args_os().nth(1) {
+        Some(first) if first == workers::child::ARGUMENT => served(workers::child::run()),
+        Some(first) if first == store::index::ARGUMENT => served(store::index::serve()),
+        _ => run(Cli::parse().command),
     };
     let exit = result.unwrap_or_else(|error| {
         // The reader of our output has had enough, as `head` does.

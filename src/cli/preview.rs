@@ -10,7 +10,6 @@ use fofx_authoring::FileKind;
 use fofx_client::{Client, Options};
 use fofx_format::{Flavor, FlavorSet};
 use fofx_preview::{Family, SceneKind, Settings, open_window, read_texture, write_png};
-use fofx_proto::server_message::Kind;
 use strum::VariantNames;
 
 use super::args::EffectArg;
@@ -73,10 +72,7 @@ pub fn run(args: PreviewArgs) -> Result<Exit> {
 
 /// What the feed would send.
 fn message(Built { run, id, bundle }: Built) -> fofx_proto::Effect {
-    match wire::effect(&id.resource, 0, Default::default(), &bundle, &run.session.project().limits) {
-        Kind::Effect(effect) => effect,
-        _ => unreachable!("a bundle travels as an `Effect`"),
-    }
+    wire::effect(&id.resource, 0, Default::default(), &bundle, &run.session.project().limits)
 }
 
 fn family(root: &Path, effect: &EffectArg) -> Result<Family> {

@@ -9,7 +9,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use fofx_proto::client_message::Kind as Request;
 use fofx_proto::server_message::Kind;
-use fofx_proto::{ClientMessage, ServerMessage, frame};
+use fofx_proto::{ClientMessage, frame};
 use futures_util::{Sink, SinkExt, Stream, StreamExt, TryStreamExt};
 use interprocess::local_socket::tokio::{Listener, prelude::*};
 use prost::Message;
@@ -34,12 +34,16 @@ pub enum Transport {
 
 /// The connection closes when this is dropped and all that it took has been sent.
 pub struct Outbox {
-    sender: mpsc::UnboundedSender<Kind>,
+    sender: mpsc::UnboundedSender<Bytes>,
     unsent: Arc<AtomicUsize>,
 }
 
 impl Outbox {
     pub fn send(&self, message: Kind) {
+        self.send_encoded(wire::encode(message));
+    }
+
+    pub fn send_encoded(&self, message: Bytes) {
         self.unsent.fetch_add(1, Ordering::Relaxed);
         let _ = self.sender.send(message);
     }
@@ -95,7 +99,7 @@ pub async fn serve(
 
     let write = async {
         while let Some(message) = queue.recv().await {
-            if outgoing.send(ServerMessage::from(message).encode_to_vec().into()).await.is_err() {
+            if outgoing.send(message).await.is_err() {
                 return;
             }
             if unsent.fetch_sub(1, Ordering::Relaxed) > 1 {

@@ -5,6 +5,7 @@ pub mod control;
 mod feed;
 pub mod files;
 mod home;
+mod lobby;
 pub mod log;
 mod questions;
 pub mod status;
@@ -30,12 +31,11 @@ use self::status::Rebuild;
 use self::websocket::WebSocket;
 use crate::project::Overrides;
 use crate::project::config::WebSocketConfig;
-use crate::publish::Busy;
 use crate::session::{self, Happening, Mode, Session};
 use crate::watch::{Signal, Watcher};
 
-/// How long after the last work the store is flushed and failed writes are tried again.
-const CHORE_DELAY: Duration = Duration::from_secs(1);
+/// How long after the last work failed writes are tried again.
+const RETRY_DELAY: Duration = Duration::from_secs(1);
 /// Making the state folder again while its project is being deleted would make the deletion fail.
 const REHOME_DELAY: Duration = Duration::from_millis(500);
 const REHOME_TRIES: u32 = 6;
@@ -81,7 +81,7 @@ struct Daemon {
     logged_fault: Option<String>,
     started: Instant,
     last_rebuild: Option<Rebuild>,
-    next_chores: Option<Instant>,
+    next_retry: Option<Instant>,
     is_warm: bool,
     end: Option<End>,
     /// Last, so that the lock is released when all else is.
@@ -90,8 +90,6 @@ struct Daemon {
 
 /// Runs the daemon until it is stopped or its project is gone for good. A project that comes back is served again.
 pub fn run(root: &Path, overrides: &Overrides, is_foreground: bool) -> Result<()> {
-    // Each new sled asks for megabytes of zeroes that it hardly touches. Only pages fresh from the system are free then.
-    mimalloc::option_set(mimalloc::sys::mi_option_arena_max_object_size, 1024);
     let runtime = || tokio::runtime::Builder::new_current_thread().enable_all().build();
     // A runtime of its own ends each life's connections.
     let live = || runtime()?.block_on(serve(root, overrides, is_foreground));
@@ -116,12 +114,18 @@ async fn serve(root: &Path, overrides: &Overrides, is_foreground: bool) -> Resul
     let (home, listener) = Home::claim(root)?;
     let (sender, mut queue) = mpsc::unbounded_channel();
     let events = Events(sender);
-    let mut daemon = Daemon::new(home, root, overrides, events.clone(), is_foreground)?;
-    tokio::spawn(connection::accept_local(listener, events));
+    tokio::spawn(connection::accept_local(listener, events.clone()));
+    let (to_files, to_session) = (events.clone(), events.clone());
+    let mut watcher = Watcher::new(root, home.state.path(), move |signal| to_files.send(Event::Files(signal)));
+    let notify: session::Notify = Arc::new(move |event| to_session.send(Event::Session(event)));
+    let open =
+        || Session::open(root, overrides.clone(), Mode::Bake, notify.clone(), &mut |folder| watcher.watch(folder));
+    let Some((session, mut batch)) = lobby::wait_for_session(&mut queue, open).await? else { return Ok(End::Stopped) };
+    let mut daemon = Daemon::new(home, session, watcher, events, is_foreground);
     let mut termination = pin!(crate::platform::termination());
-    let mut batch = Vec::new();
     loop {
-        daemon.turn();
+        batch.drain(..).for_each(|event| daemon.handle(event));
+        daemon.turn().await;
         daemon.follow_websocket_config().await;
         if let Some(end) = daemon.end {
             daemon.finish(end, &mut queue).await;
@@ -137,7 +141,6 @@ async fn serve(root: &Path, overrides: &Overrides, is_foreground: bool) -> Resul
             _ = queue.recv_many(&mut batch, EVENTS_PER_TURN) => {}
             () = wait_until(deadline) => {}
         }
-        batch.drain(..).for_each(|event| daemon.handle(event));
     }
 }
 
@@ -151,30 +154,18 @@ async fn wait_until(deadline: Option<Instant>) {
 }
 
 impl Daemon {
-    fn new(home: Home, root: &Path, overrides: &Overrides, events: Events, is_foreground: bool) -> Result<Daemon> {
-        let (to_files, to_session) = (events.clone(), events.clone());
-        let mut watcher = Watcher::new(root, home.state.path(), move |signal| to_files.send(Event::Files(signal)));
-        let notify: session::Notify = Arc::new(move |event| to_session.send(Event::Session(event)));
-        let mut session = loop {
-            match Session::open(root, overrides.clone(), Mode::Bake, notify.clone(), &mut |folder| {
-                watcher.watch(folder)
-            }) {
-                // A one-shot bake has the output folder, and will end.
-                Err(error) if error.is::<Busy>() => std::thread::sleep(Duration::from_millis(50)),
-                opened => break opened?,
-            }
-        };
+    fn new(home: Home, mut session: Session, watcher: Watcher, events: Events, is_foreground: bool) -> Daemon {
         session.verify(None);
         let mut log = Log::open(home.state.log(), is_foreground);
         log.line(format_args!(
             "fofxd {} watches {} and writes to {}",
             crate::BUILD,
-            root.display(),
+            session.project().root.display(),
             session.project().out.display()
         ));
-        Ok(Daemon {
+        Daemon {
+            files: Files::new(watcher, &session.project().root, &home.socket),
             session,
-            files: Files::new(watcher, root, &home.socket),
             feed: Feed::default(),
             questions: Vec::new(),
             events,
@@ -184,11 +175,11 @@ impl Daemon {
             logged_fault: None,
             started: Instant::now(),
             last_rebuild: None,
-            next_chores: None,
+            next_retry: None,
             is_warm: false,
             end: None,
             home,
-        })
+        }
     }
 
     fn handle(&mut self, event: Event) {
@@ -214,7 +205,7 @@ impl Daemon {
         }
     }
 
-    fn turn(&mut self) {
+    async fn turn(&mut self) {
         let now = Instant::now();
         let is_polling = self.files.reason_to_poll(&self.session).is_some();
         // Once a folder above the project is moved, every source seems to be deleted.
@@ -230,21 +221,19 @@ impl Daemon {
         }
         self.start_barrier(now);
         // Clients ask first, so that their flavors are ahead of those that only the folder needs.
-        self.feed.pump(&mut self.session);
-        self.do_chores(now);
+        if self.feed.pump(&mut self.session) {
+            // Lets the connections write.
+            tokio::task::yield_now().await;
+        }
+        if self.next_retry.take_if(|due| *due <= now).is_some() {
+            self.session.retry_writes();
+        }
         self.session.advance();
         self.feed.pump(&mut self.session);
         if !self.questions.is_empty() {
             self.record();
         }
         self.answer(now);
-    }
-
-    fn do_chores(&mut self, now: Instant) {
-        if self.next_chores.take_if(|due| *due <= now).is_some() {
-            self.session.store().flush();
-            self.session.retry_writes();
-        }
     }
 
     /// The end of a turn that nobody waits for.
@@ -277,15 +266,15 @@ impl Daemon {
                 self.session.keep_warm();
             }
             self.files.watch_outputs(&self.session);
-            if self.session.store().is_dirty() || self.session.has_write_faults() {
-                self.next_chores.get_or_insert_with(|| Instant::now() + CHORE_DELAY);
+            if self.session.has_write_faults() {
+                self.next_retry.get_or_insert_with(|| Instant::now() + RETRY_DELAY);
             }
         }
     }
 
     fn next_deadline(&self) -> Option<Instant> {
         let at_once = (self.session.has_work() || self.feed.has_work()).then(Instant::now);
-        [at_once, self.files.next_deadline(&self.session), self.next_chores, self.next_heartbeat()]
+        [at_once, self.files.next_deadline(&self.session), self.next_retry, self.next_heartbeat()]
             .into_iter()
             .flatten()
             .min()
@@ -314,7 +303,6 @@ impl Daemon {
                 self.session.handle(event);
             }
         }
-        let _ = self.session.store().flush().map(|flush| flush.join());
         self.log.line(if end == End::Stopped {
             "stopped"
         } else {

@@ -4,7 +4,6 @@ use std::time::{Duration, Instant};
 
 use fofx_format::FlavorSet;
 use fofx_proto::server_message::Kind;
-use rustc_hash::FxHashSet;
 
 use super::connection::{ConnectionId, Outbox};
 use super::control::{Reply, Request};
@@ -12,7 +11,7 @@ use super::{Daemon, wire};
 use crate::session::{Mode, Summary, Totals};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
-const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(1);
+pub(super) const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(1);
 
 pub struct Question {
     pub connection: ConnectionId,
@@ -99,7 +98,7 @@ impl Daemon {
             self.files.verify_outputs(&mut self.session);
         } else if has_build {
             // A `check` gives what failed another try, and repairs no outputs.
-            self.session.verify(Some(&FxHashSet::default()));
+            self.session.retry_failed();
         }
     }
 

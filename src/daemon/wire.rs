@@ -9,6 +9,10 @@ use fofx_proto::server_message::Kind;
 use crate::graph::Bundle;
 use crate::report::Report;
 
+pub fn encode(message: Kind) -> Bytes {
+    prost::Message::encode_to_vec(&proto::ServerMessage::from(message)).into()
+}
+
 pub fn hello() -> Kind {
     Kind::Hello(proto::Hello { protocol: proto::PROTOCOL, version: crate::BUILD.to_owned(), pid: std::process::id() })
 }
@@ -18,8 +22,8 @@ pub fn refused(reason: impl Into<String>) -> Kind {
 }
 
 pub fn control(message: &impl serde::Serialize) -> proto::Control {
-    // Only a path that is not Unicode can fail, and the reader then reports the empty message.
-    proto::Control { build: crate::BUILD.to_owned(), json: serde_json::to_string(message).unwrap_or_default() }
+    let json = serde_json::to_string(message).expect("our messages are all serialisable");
+    proto::Control { build: crate::BUILD.to_owned(), json }
 }
 
 /// Depends on content alone, so it holds across restarts.
@@ -30,14 +34,14 @@ pub fn digest(path: &str, bundle: &Bundle) -> Bytes {
     )
 }
 
-pub fn effect(path: &str, generation: u64, digest: Bytes, bundle: &Bundle, limits: &Limits) -> Kind {
+pub fn effect(path: &str, generation: u64, digest: Bytes, bundle: &Bundle, limits: &Limits) -> proto::Effect {
     let files = bundle.files.iter().map(|(output, blob)| proto::File {
         name: output.path(path),
         blake3: Bytes::copy_from_slice(blob.hash().as_bytes()),
         content: blob.bytes().clone(),
     });
     let &Limits { max_passes, script_values, max_bones, max_textures, enable_3d } = limits;
-    Kind::Effect(proto::Effect {
+    proto::Effect {
         path: path.to_owned(),
         generation,
         digest,
@@ -46,7 +50,7 @@ pub fn effect(path: &str, generation: u64, digest: Bytes, bundle: &Bundle, limit
         parameters: bundle.parameters.iter().map(parameter).collect(),
         usage: bundle.usage.to_string(),
         limits: Some(proto::Limits { max_passes, script_values, max_bones, max_textures, enable_3d }),
-    })
+    }
 }
 
 fn parameter(live: &Live) -> proto::Parameter {

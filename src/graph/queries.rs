@@ -90,7 +90,7 @@ pub fn provisional<T>(db: &dyn Db, built: Built<T>) -> Built<T> {
     built
 }
 
-fn artifact(db: &dyn Db, input: Blob, op: Op) -> Built<bytes::Bytes> {
+fn artifact(db: &dyn Db, input: Blob, op: Op) -> Built<Blob> {
     let task = Task::new(input, op);
     let stored = db.store().get(&task.key).and_then(|value| postcard::from_bytes::<Artifact>(&value).ok());
     let built = match stored {
@@ -133,7 +133,7 @@ fn compile<'db>(db: &'db dyn Db, stage: Stage<'db>) -> Built<Module> {
 pub fn compiled(db: &dyn Db, glsl: Blob, kind: StageKind) -> Built<Module> {
     let encoded = artifact(db, glsl, Op::Compile(kind))?;
     let compiled: Compiled =
-        postcard::from_bytes(&encoded).expect("this build wrote it, and the store checks its bytes");
+        postcard::from_bytes(encoded.bytes()).expect("this build wrote it, and the store checks its bytes");
     Ok(Module { spirv: Blob::new(compiled.spirv), reflection: Arc::new(compiled.reflection) })
 }
 
@@ -209,5 +209,5 @@ fn build_flavor<'db>(db: &'db dyn Db, stage: Stage<'db>, wanted: Flavor) -> Buil
         }
         _ => Op::Translate(kind, wanted),
     };
-    artifact(db, input, op).map(Blob::new)
+    artifact(db, input, op)
 }

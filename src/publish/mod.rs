@@ -12,6 +12,7 @@ use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use fofx_format::Output;
+use hashlink::LinkedHashSet;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
@@ -39,6 +40,8 @@ pub struct Plan {
     pub source_modified: SystemTime,
     /// Whether it has every flavor that the engine would write. If not, the copy is left stale and the engine bakes too.
     pub is_complete: bool,
+    /// Whether someone has just saved it, so that it goes ahead of a backlog.
+    pub is_urgent: bool,
     pub provenance: Provenance,
 }
 
@@ -108,7 +111,7 @@ pub struct Publisher {
     ledger: Ledger,
     /// Whether a stray `.fofx` in the output folder could be someone's source.
     guards_sources: bool,
-    removals: VecDeque<Arc<str>>,
+    removals: LinkedHashSet<Arc<str>>,
     others: VecDeque<(Arc<str>, Order)>,
     in_flight: FxHashSet<Arc<str>>,
     /// Removals prune folders and may free a name that differs only in case, so they never run beside writes.
@@ -150,7 +153,7 @@ impl Publisher {
             guards_sources: project.fomain.is_none()
                 || project.out != project.default_out
                 || !project.out.parent().is_some_and(|outer| outer.starts_with(&project.root)),
-            removals: VecDeque::new(),
+            removals: LinkedHashSet::new(),
             others: VecDeque::new(),
             in_flight: FxHashSet::default(),
             is_removing: false,
@@ -207,7 +210,12 @@ impl Publisher {
     pub fn is_pending(&self, path: &str) -> bool {
         self.in_flight.contains(path)
             || self.others.iter().any(|(queued, _)| **queued == *path)
-            || self.removals.iter().any(|it| **it == *path)
+            || self.removals.contains(path)
+    }
+
+    /// Whether the files at `path` may be about to change. Where names ignore case, a removal of another path can take them.
+    pub fn may_change(&self, path: &str) -> bool {
+        !self.removals.is_empty() || (self.is_removing && self.is_writing()) || self.is_pending(path)
     }
 
     /// Queues an order, which [`Publisher::dispatch`] starts.
@@ -218,8 +226,9 @@ impl Publisher {
             Order::Withhold { .. } => self.others.extend(has_files.then_some((path, order))),
             Order::Remove | Order::Write(_) => {
                 self.others.retain(|(queued, _)| *queued != path);
-                match order {
-                    Order::Remove => self.removals.push_back(path),
+                match &order {
+                    Order::Remove => drop(self.removals.insert(path)),
+                    Order::Write(plan) if plan.is_urgent => self.others.push_front((path, order)),
                     _ => self.others.push_back((path, order)),
                 }
             }
@@ -234,9 +243,8 @@ impl Publisher {
             }
             self.is_removing = is_removal;
             let next = match is_removal {
-                true => {
-                    self.removals.pop_front_if(|path| !self.in_flight.contains(path)).map(|path| (path, Order::Remove))
-                }
+                true if self.removals.front().is_some_and(|path| self.in_flight.contains(path)) => None,
+                true => self.removals.pop_front().map(|path| (path, Order::Remove)),
                 false => self
                     .others
                     .iter()

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use fofx_format::{Flavor, FlavorSet};
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::effects::{Entry, LastGood, Phase};
 use super::summary::Happening;
@@ -15,14 +16,14 @@ use crate::report::Report;
 use crate::workers::{Budget, Finished, Op, Priority, Task};
 
 /// Enough to keep the workers fed, and few enough that their values stay in the graph until they are written.
-const BUILDING_PER_CORE: usize = 8;
+const BUILDING_PER_CORE: usize = 32;
 const MAX_WAITING_WRITES: usize = 32;
 const STARTS_PER_TURN: usize = 4;
 
 impl Session {
     pub fn handle(&mut self, event: Event) {
         match event {
-            Event::Built(finished) => self.on_built(finished),
+            Event::Built(finished) => finished.into_iter().for_each(|job| self.on_built(job)),
             Event::Published(done) => {
                 let receipt = self.publisher.finish(done);
                 self.on_published(receipt);
@@ -108,10 +109,12 @@ impl Session {
                 && settings(entry, shared) == made_from.settings;
             let is_on_disk =
                 || details.source_modified == entry.file.modified && publisher.is_intact(&entry.output_path, details);
-            (is_same && publisher.is_idle() && (!publisher.writes() || is_on_disk())).then(|| details.clone())
+            (is_same && !publisher.may_change(&entry.output_path) && (!publisher.writes() || is_on_disk()))
+                .then(|| details.clone())
         };
         let checked: Vec<_> =
             ids.into_par_iter().with_min_len(32).map(|id| (effects.get(&id).and_then(current_details), id)).collect();
+        let mut backlog = Vec::new();
         for (details, id) in checked {
             let Some(entry) = self.effects.get_mut(&id) else { continue };
             self.building.remove(&id);
@@ -123,10 +126,14 @@ impl Session {
                 }
                 None => {
                     (entry.phase, entry.priority) = (Phase::Queued, priority);
-                    if priority == Priority::Urgent { &mut self.ready } else { &mut self.backlog }.push_back(id);
+                    match priority {
+                        Priority::Urgent => self.ready.push_back(id),
+                        Priority::Backlog => backlog.push(id),
+                    }
                 }
             }
         }
+        self.backlog.extend(alternate_folders(backlog));
     }
 
     fn step(&mut self, id: &EffectId) {
@@ -201,7 +208,9 @@ impl Session {
         let has_either = self.project().fomain.is_none() && flavors.contains(Flavor::Dxbc);
         let is_complete = entry.is_for_runtime()
             || if has_either { flavors.with(Flavor::Hlsl) } else { flavors }.includes(self.project().engine_flavors);
-        let plan = Plan { files: bundle.files, source_modified: entry.file.modified, is_complete, provenance };
+        let is_urgent = entry.priority == Priority::Urgent;
+        let plan =
+            Plan { files: bundle.files, source_modified: entry.file.modified, is_complete, is_urgent, provenance };
         let path = entry.output_path.clone();
         self.effects.entry(id.clone()).and_modify(|entry| entry.work = Default::default());
         self.writing.insert(path.clone(), id.clone());
@@ -225,7 +234,12 @@ impl Session {
         }
         self.graph.deliver(job.tasks.iter().map(|task| task.key).zip(finished.artifacts));
         self.touched.extend(job.waiters.iter().map(|id| id.resource.clone()));
-        self.ready.extend(job.waiters.into_iter().filter(|id| self.building.contains(id)));
+        // An effect's jobs often come back together, and one step takes in all of them.
+        for id in job.waiters.into_iter().filter(|id| self.building.contains(id)) {
+            if self.ready.back() != Some(&id) {
+                self.ready.push_back(id);
+            }
+        }
     }
 
     fn on_published(&mut self, receipt: Receipt) {
@@ -251,4 +265,18 @@ impl Session {
 
 fn settings(entry: &Entry, shared: blake3::Hash) -> blake3::Hash {
     blob::key(&(shared, &entry.file.name, &entry.rules))
+}
+
+/// File systems lock a folder to add a file to it, so effects that are written side by side should be in different ones.
+fn alternate_folders(ids: Vec<EffectId>) -> impl Iterator<Item = EffectId> {
+    let mut seen: FxHashMap<&str, usize> = FxHashMap::default();
+    let place_in_folder = |id| {
+        let count = seen.entry(fofx_format::path::folder(id)).or_default();
+        *count += 1;
+        *count
+    };
+    let places: Vec<usize> = ids.iter().map(|id| &*id.resource).map(place_in_folder).collect();
+    let mut placed: Vec<_> = places.into_iter().zip(ids).collect();
+    placed.sort_by_key(|(place, _)| *place);
+    placed.into_iter().map(|(_, id)| id)
 }

@@ -51,7 +51,7 @@ pub enum Mode {
 
 /// What background threads report. Give each to [`Session::handle`].
 pub enum Event {
-    Built(Finished),
+    Built(Vec<Finished>),
     Published(publish::Done),
 }
 
@@ -184,12 +184,21 @@ impl Session {
             entry.output_path.starts_with(publish::RUNTIME_PREFIX)
                 || suspects.is_none_or(|paths| paths.contains(entry.output_stem()))
         };
-        let ids = self.effects.iter().filter(|(_, entry)| entry.needs_verifying(is_suspect(entry)));
-        self.queue_stale(ids.map(|(id, _)| id.clone()).collect(), Priority::Backlog);
+        self.queue_unsettled(is_suspect);
         if suspects.is_none() {
             self.remove_orphans();
             self.distrust_setters();
         }
+    }
+
+    /// Queues what has failed or was never looked at, and leaves the outputs of all else as they are.
+    pub fn retry_failed(&mut self) {
+        self.queue_unsettled(|_| false);
+    }
+
+    fn queue_unsettled(&mut self, is_suspect: impl Fn(&Entry) -> bool) {
+        let ids = self.effects.iter().filter(|(_, entry)| entry.needs_verifying(is_suspect(entry)));
+        self.queue_stale(ids.map(|(id, _)| id.clone()).collect(), Priority::Backlog);
     }
 
     /// Gives another try to all that failed for a reason outside the sources, and also writes `extra_flavors` from now on.

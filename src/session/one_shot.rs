@@ -39,12 +39,10 @@ impl OneShot {
         self.run_until(|session| session.is_settled().then_some(()));
     }
 
-    /// Saves the store, and leaves the memory and the workers for the end of the process to clear away.
+    /// Leaves the memory and the workers for the end of the process to clear away.
     pub fn finish(self) -> Summary {
-        let _span = tracing::info_span!("flush the store").entered();
-        let flush = self.session.store().flush();
+        self.session.store().close();
         let summary = self.session.summary();
-        let _ = flush.map(|flush| flush.join());
         std::mem::forget(self);
         summary
     }

@@ -11,13 +11,15 @@ use std::time::{Duration, Instant};
 use bytes::Bytes;
 
 use super::generation::Generation;
-use super::{Key, StoreStatus};
+use super::{Key, StoreStatus, remove};
 use crate::state::{ensure_folder, try_lock};
 
 const RETRY_AFTER: Duration = Duration::from_secs(2);
 /// The most that the index takes for an entry, with the garbage that it leaves.
 const INDEX_BYTES_PER_ENTRY: u64 = 300;
 const EMPTY_INDEX_BYTES: u64 = 200 << 10;
+/// With the default limit, that is every 16 MB: reading so much of the values takes less time than opening sled.
+const INDEX_SAVES_PER_GENERATION: u64 = 8;
 
 pub struct Disk {
     folder: PathBuf,
@@ -25,7 +27,6 @@ pub struct Disk {
     open: Option<Open>,
     /// Why the last use failed, and when.
     trouble: Option<(String, Instant)>,
-    is_dirty: bool,
 }
 
 struct Open {
@@ -39,7 +40,7 @@ struct Open {
 
 impl Disk {
     pub fn new(folder: PathBuf, limit_bytes: u64) -> Disk {
-        Disk { folder, limit_bytes, open: None, trouble: None, is_dirty: false }
+        Disk { folder, limit_bytes, open: None, trouble: None }
     }
 
     pub fn set_limit(&mut self, limit_bytes: u64) {
@@ -51,10 +52,6 @@ impl Disk {
 
     pub fn is_usable(&self) -> bool {
         self.trouble.is_none()
-    }
-
-    pub fn is_dirty(&self) -> bool {
-        self.is_dirty
     }
 
     pub fn prepare(&mut self) {
@@ -70,9 +67,7 @@ impl Disk {
         }
         let value = self.with(|open, folder| {
             let path = open.number.checked_sub(1).map(|number| folder.join(number.to_string()));
-            let old = open.old.get_or_insert_with(|| {
-                Generation::open(&path.filter(|path| path.exists())?).ok().map(Generation::seal)
-            });
+            let old = open.old.get_or_insert_with(|| Generation::open(&path.filter(|path| path.exists())?).ok());
             Ok(old.as_mut().and_then(|old| old.get(key).ok()?))
         })??;
         self.put(key, &value);
@@ -84,23 +79,21 @@ impl Disk {
         if cost + EMPTY_INDEX_BYTES > half {
             return;
         }
-        let stored = self.with(|open, folder| {
+        self.with(|open, folder| {
             if open.young_bytes + cost > half {
                 open.old = None;
                 remove_generations(folder, |number| number != open.number);
                 let next = Generation::open(&folder.join((open.number + 1).to_string()))?;
-                let old = std::mem::replace(&mut open.young, next).seal();
+                let old = std::mem::replace(&mut open.young, next);
                 (open.old, open.number, open.young_bytes) = (Some(Some(old)), open.number + 1, EMPTY_INDEX_BYTES);
             }
             open.young_bytes += cost;
-            open.young.put(key, value)
+            open.young.put(key, value).map(|()| open.young.save_index_after(half / INDEX_SAVES_PER_GENERATION))
         });
-        self.is_dirty |= stored.is_some();
     }
 
-    pub fn flush(&mut self) -> Option<std::thread::JoinHandle<()>> {
-        let open = self.open.as_mut().filter(|_| std::mem::take(&mut self.is_dirty))?;
-        Some(std::thread::spawn(open.young.flusher()))
+    pub fn close(&mut self) {
+        self.open = None;
     }
 
     pub fn status(&self) -> StoreStatus {
@@ -122,7 +115,6 @@ impl Disk {
             }
             result
         });
-        self.is_dirty &= result.is_ok();
         self.trouble = result.as_ref().err().map(|error| (error.to_string(), Instant::now()));
         result.ok()
     }
@@ -156,10 +148,6 @@ fn remove_generations(folder: &Path, condition: impl Fn(u64) -> bool) {
     for (_, path) in generations(folder).filter(|(number, _)| condition(*number)) {
         remove(&path);
     }
-}
-
-fn remove(path: &Path) {
-    let _ = std::fs::remove_dir_all(path).or_else(|_| std::fs::remove_file(path));
 }
 
 fn size_of_tree(folder: &Path) -> u64 {

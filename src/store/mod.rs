@@ -4,8 +4,9 @@
 
 mod disk;
 mod generation;
+pub mod index;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
 use hashlink::LinkedHashMap;
@@ -104,17 +105,17 @@ impl Store {
         self.disk.iter_mut().for_each(Disk::prepare);
     }
 
-    /// Whether there are entries that a crash would lose.
-    pub fn is_dirty(&self) -> bool {
-        self.disk.as_ref().is_some_and(Disk::is_dirty)
-    }
-
-    /// Starts to make the entries so far survive a crash.
-    pub fn flush(&mut self) -> Option<std::thread::JoinHandle<()>> {
-        self.disk.as_mut()?.flush()
+    /// Waits for what is being saved in the background, and lets other processes have the folder.
+    pub fn close(&mut self) {
+        self.disk.iter_mut().for_each(Disk::close);
     }
 
     pub fn status(&self) -> StoreStatus {
         self.disk.as_ref().map(Disk::status).unwrap_or_default()
     }
+}
+
+/// A folder, or whatever is in its place.
+fn remove(path: &Path) {
+    let _ = std::fs::remove_dir_all(path).or_else(|_| std::fs::remove_file(path));
 }

@@ -1,6 +1,6 @@
 //! The inside of a worker process: jobs on standard input, artifacts on standard output.
 
-use std::io::{self, BufWriter};
+use std::io;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
@@ -15,6 +15,8 @@ const STACK_BYTES: usize = 256 << 20;
 const WATCH_INTERVAL: Duration = Duration::from_millis(20);
 /// The compilers keep what a huge stage took, so after one the worker ends, and its parent starts another.
 const MAX_KEPT_MB: usize = 160;
+/// The longest that a batch goes on to further jobs, and so about the longest that a save waits for a worker.
+const BATCH_TIME: Duration = Duration::from_millis(2);
 
 static RUNNING: Mutex<Option<(Instant, Budget)>> = Mutex::new(None);
 
@@ -27,16 +29,22 @@ pub fn memory_budget() -> Option<u64> {
 pub fn run() -> io::Result<()> {
     let (watchdog, end_if_orphaned) = (std::thread::current(), crate::platform::orphan_guard());
     let serve = move || -> io::Result<()> {
-        let (mut input, mut output) = (io::stdin().lock(), BufWriter::new(io::stdout().lock()));
+        let (mut input, mut output) = (io::stdin().lock(), crate::platform::unbuffered_stdout()?);
         task::send(&mut output, &crate::BUILD)?;
         loop {
-            let job: Job = task::receive(&mut input)?;
+            let jobs: Vec<Job> = task::receive(&mut input)?;
             let started = Instant::now();
-            set_running(Some((started, job.budget)));
-            watchdog.unpark();
-            let artifacts = job.run();
+            let mut answer = Vec::new();
+            for job in jobs {
+                set_running(Some((Instant::now(), job.budget)));
+                watchdog.unpark();
+                answer.push(job.run());
+                if started.elapsed() > BATCH_TIME {
+                    break;
+                }
+            }
             set_running(None);
-            task::send(&mut output, &artifacts)?;
+            task::send(&mut output, &answer)?;
             if started.elapsed() > WATCH_INTERVAL && resident_mb() > MAX_KEPT_MB {
                 return Ok(());
             }
@@ -58,7 +66,7 @@ fn watch_budget(end_if_orphaned: impl Fn()) -> ! {
         };
         end_if_orphaned();
         // The parent keeps the time limit. If we are still here at twice that, it is gone.
-        if started.elapsed() > Duration::from_secs(2 * u64::from(budget.seconds)) {
+        if started.elapsed() > 2 * budget.time() {
             std::process::abort();
         }
         let is_slow = started.elapsed() > WATCH_INTERVAL;

@@ -4,9 +4,7 @@ pub mod child;
 pub mod hlsl;
 mod pool;
 mod process;
-mod queue;
 mod task;
 
-pub use self::pool::{Finished, Pool};
-pub use self::queue::{JobId, Priority};
+pub use self::pool::{Finished, JobId, Pool, Priority};
 pub use self::task::{Artifact, Budget, Job, Op, Task};

@@ -1,7 +1,7 @@
 //! The outside of one worker process.
 
 use std::io::{self, BufReader};
-use std::process::{Child, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
+use std::process::{Child, ChildStdin, ChildStdout, ExitStatus};
 use std::sync::{Arc, Mutex};
 
 use super::child;
@@ -21,12 +21,7 @@ pub struct Killer(Arc<Mutex<Option<Child>>>);
 
 impl Process {
     pub fn spawn() -> io::Result<Process> {
-        // This path still opens our own program after an upgrade has replaced its file.
-        let program = if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
-        let mut command = Command::new(program);
-        command.arg(child::ARGUMENT).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-        platform::prepare_worker(&mut command);
-        let mut child = command.spawn()?;
+        let mut child = platform::own_program(child::ARGUMENT)?.spawn()?;
         platform::adopt_worker(&child);
         let (input, output) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
         let mut process = Process {
@@ -44,8 +39,9 @@ impl Process {
         self.child.clone()
     }
 
-    pub fn run(&mut self, job: &Job) -> io::Result<Vec<Artifact>> {
-        task::send(&mut self.input, job)?;
+    /// The artifacts of the first job, and of as many more as the worker does in a moment.
+    pub fn run(&mut self, jobs: &[Job]) -> io::Result<Vec<Vec<Artifact>>> {
+        task::send(&mut self.input, &jobs)?;
         task::receive(&mut self.output)
     }
 

@@ -1,6 +1,7 @@
 //! The work that a worker does, and the messages that carry it.
 
 use std::io::{self, Read, Write};
+use std::time::Duration;
 
 use bytes::Bytes;
 use fofx_format::{Flavor, StageKind};
@@ -12,7 +13,7 @@ use crate::blob::{self, Blob};
 use crate::compile::{self, Anchor, Finding};
 
 /// What a task gives. That of [`Op::Compile`] is an encoded [`compile::Compiled`].
-pub type Artifact = Result<Bytes, Vec<Finding>>;
+pub type Artifact = Result<Blob, Vec<Finding>>;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Op {
@@ -30,7 +31,7 @@ pub struct Task {
 }
 
 /// Tasks on one input, which travel together.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Job {
     pub input: Bytes,
     pub ops: Vec<Op>,
@@ -42,6 +43,12 @@ pub struct Job {
 pub struct Budget {
     pub seconds: u32,
     pub memory_mb: u32,
+}
+
+impl Budget {
+    pub(super) fn time(self) -> Duration {
+        Duration::from_secs(self.seconds.into())
+    }
 }
 
 impl Task {
@@ -72,11 +79,11 @@ impl Op {
     fn run(&self, input: &[u8]) -> Artifact {
         let text = || String::from_utf8_lossy(input);
         match self {
-            Op::Compile(stage) => compile::compile(&text(), *stage).map(|compiled| blob::encode(&compiled).into()),
-            Op::Translate(stage, flavor) => compile::translate(input, *stage, *flavor).map(Bytes::from),
+            Op::Compile(stage) => compile::compile(&text(), *stage).map(|compiled| Blob::new(blob::encode(&compiled))),
+            Op::Translate(stage, flavor) => compile::translate(input, *stage, *flavor).map(Blob::new),
             Op::Dxbc { stage, level_nine, compiler } => {
                 match hlsl::build_dxbc(compiler, &text(), *stage, *level_nine) {
-                    Ok(container) => Ok(container.into()),
+                    Ok(container) => Ok(Blob::new(container)),
                     Err(fault) => Err(vec![Finding {
                         help: fault.help,
                         ..Finding::new(fault.code, Anchor::FirstOf(fault.names), fault.message)
@@ -88,8 +95,7 @@ impl Op {
 }
 
 pub(super) fn send(pipe: &mut impl Write, message: &impl Serialize) -> io::Result<()> {
-    fofx_proto::frame::write(pipe, &blob::encode(message))?;
-    pipe.flush()
+    fofx_proto::frame::write(pipe, &blob::encode(message))
 }
 
 pub(super) fn receive<T: DeserializeOwned>(pipe: &mut impl Read) -> io::Result<T> {

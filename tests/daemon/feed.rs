@@ -48,6 +48,24 @@ fn a_client_gets_the_state_then_edits_failures_and_removals() {
 }
 
 #[test]
+fn each_of_several_clients_gets_its_own_flavors() {
+    let project = Project::with([("a.fofx", effect(1))]);
+    project.start();
+    let feeds = ["glsl", "hlsl", "glsl"].map(|flavor| (flavor, project.feed(flavor).0));
+    for gain in 2..4 {
+        project.write("a.fofx", broken_effect());
+        feeds.iter().for_each(|(_, feed)| drop(feed.expect("failed", "a.fofx")));
+        project.write("a.fofx", effect(gain));
+        project.status();
+        for (flavor, feed) in &feeds {
+            let (line, name) = (feed.expect("effect", "a.fofx"), format!("a.fofx-1-frag-{flavor}"));
+            assert_eq!(names(&line).len(), 4);
+            assert_eq!(line["files"][&name], blake3::hash(&project.read(format!("Baking/{name}"))).to_string());
+        }
+    }
+}
+
+#[test]
 fn a_late_client_gets_the_last_good_version_of_a_broken_effect_even_after_a_restart() {
     let project = Project::with([("a.fofx", effect(1))]);
     project.start();

@@ -142,3 +142,15 @@ fn an_oversized_message_is_refused_before_it_is_read() {
     save_and_wait(&project, "E0.fofx", 1);
     project.ok(&["status"]);
 }
+
+/// Small jobs of a backlog go to a worker together.
+#[test]
+fn a_fault_of_one_compile_in_a_backlog_is_not_blamed_on_its_neighbours() {
+    let project = numbered(120);
+    for (name, variant) in [("E30a", 0), ("E31a", 1), ("E75a", 2)] {
+        project.write(format!("{name}.fofx"), endless_effect(variant));
+    }
+    project.write("fofxd.toml", "[compile]\nseconds = 3");
+    let expected = ["E30a.fofx", "E31a.fofx", "E75a.fofx"].map(|file| (file.to_owned(), "compiler-limit".to_owned()));
+    assert_eq!(errors(&project), expected);
+}

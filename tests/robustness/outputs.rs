@@ -66,6 +66,8 @@ fn the_runtimes_outputs_are_repaired_too() {
     for harmed in [clean.keys().last().expect("an example needs the runtime"), ""] {
         project.ok(&["bake"]);
         project.remove(format!("BakingRuntime/{harmed}"));
+        project.ok(&["check"]);
+        assert!(files_under(&project.path("BakingRuntime")) != clean);
         project.ok(&["bake"]);
         assert!(files_under(&project.path("BakingRuntime")) == clean);
     }

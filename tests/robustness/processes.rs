@@ -1,6 +1,7 @@
 //! What becomes of the daemon's processes, and of those around it.
 
-use std::process::Command;
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use rustix::process::Signal;
@@ -143,12 +144,17 @@ fn commands_give_up_on_a_suspended_daemon_and_name_it_but_wait_for_a_busy_one() 
 
 #[test]
 fn reading_the_project_wakes_nothing() {
-    let project = numbered(5);
+    // So small a store has its index saved, and the second daemon loads it.
+    let project = numbered(30);
+    project.write("fofxd.toml", "[store]\nsize_mb = 1");
+    project.ok(&["bake"]);
+    assert!(project.path(".fofxd/store/0/index").exists());
+    project.remove("Baking");
     project.start();
     let (daemon, _wire) = (Process::daemon_of(&project), Wire::subscribe(&project));
     let before = project.status();
     let activity = || [daemon].into_iter().chain(daemon.children()).map(Process::wakeups).sum::<u64>();
-    // The store is flushed a moment after the last work, so the first spans may not be quiet.
+    // The workers warm up after the last work, so the first spans may not be quiet.
     wait_for("two seconds without a single wake-up", || {
         let earlier = activity();
         assert!(files_under(&project.root).len() > 5);
@@ -156,4 +162,25 @@ fn reading_the_project_wakes_nothing() {
         activity() == earlier
     });
     assert_eq!(project.status()["queries"], before["queries"]);
+}
+
+#[test]
+fn a_daemon_that_waits_for_another_bake_answers_and_can_be_stopped() {
+    let project = Project::with([("a.fofx", endless_effect(0)), ("fofxd.toml", "[compile]\nseconds = 3600".into())]);
+    let bake = Background::spawn(&mut project.command(&["bake"]));
+    busy_worker(Process::of(&bake.0)).suspend();
+    let waiting = Background::spawn(&mut project.command(&["run"]));
+    wait_for("the daemon to listen", || project.path(".fofxd/daemon.sock").exists());
+    project.ok(&["stop"]).says("Stopped");
+    Process::of(&waiting.0).wait_until_gone();
+
+    let mut start = Background(project.command(&["start"]).stderr(Stdio::piped()).spawn().unwrap());
+    let mut said = BufReader::new(start.0.stderr.take().unwrap()).lines().map(Result::unwrap);
+    assert_eq!(said.next().unwrap(), "waiting for the daemon to start");
+    project.write("a.fofx", effect(1));
+    Process::of(&bake.0).children().into_iter().for_each(|worker| worker.signal(Signal::KILL));
+    Process::of(&bake.0).signal(Signal::KILL);
+    assert!(said.next().unwrap().starts_with("Started"));
+    project.status();
+    project.assert_outputs_are_clean();
 }

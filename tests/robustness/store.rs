@@ -20,10 +20,12 @@ const DAMAGE: [Damage; 5] = [
 
 #[test]
 fn any_damage_to_any_file_is_a_miss_and_heals() {
-    let project = numbered(3);
+    // So small a store has its index saved, and values after that.
+    let project = numbered(30);
+    project.write("fofxd.toml", "[store]\nsize_mb = 1");
     project.ok(&["bake"]);
     let (clean, sound, mut random) = (project.outputs(), files_under(&project.path(".fofxd/store")), Rng::with_seed(1));
-    assert!(sound.len() > 2);
+    assert!(sound.contains_key("0/values") && sound.contains_key("0/index/db"), "{:?}", sound.keys());
     let mut misses = 0;
     for (victim, damage) in
         sound.keys().filter(|name| !sound[*name].is_empty()).flat_map(|name| DAMAGE.map(|it| (name, it)))
@@ -139,4 +141,32 @@ fn a_warm_bake_equals_a_cold_one_after_each_kind_of_input_changes() {
             project.start();
         }
     }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn what_a_killed_daemon_compiled_is_kept_even_behind_a_torn_value() {
+    let project = numbered(3);
+    project.start();
+    crate::harness::process::Process::daemon_of(&project).kill();
+    let values = project.read(".fofxd/store/0/values");
+    project.write(".fofxd/store/0/values", [&values[..], &values[..100]].concat());
+    project.write("New.fofx", effect(50));
+    for compiled in ["(1 stage compiled", "(0 stages compiled"] {
+        project.remove("Baking");
+        project.ok(&["bake"]).says(compiled);
+    }
+}
+
+/// With the first header spoilt, reading the values from their start would find none.
+#[test]
+fn a_saved_index_spares_reading_the_values() {
+    let project = numbered(30);
+    project.write("fofxd.toml", "[store]\nsize_mb = 1");
+    project.ok(&["bake"]);
+    let mut values = project.read(".fofxd/store/0/values");
+    values[0] ^= 1;
+    project.write(".fofxd/store/0/values", values);
+    project.remove("Baking");
+    project.ok(&["bake"]).says("(0 stages compiled");
 }

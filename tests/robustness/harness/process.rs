@@ -75,14 +75,9 @@ impl Process {
         self.status("VmRSS:")
     }
 
-    /// How often any of its threads has gone to sleep. sled's threads do that once a second, whatever happens.
+    /// How often any of its threads has gone to sleep.
     pub fn wakeups(self) -> u64 {
-        let is_sleds =
-            |thread: &Process| fs::read(format!("/proc/{}/comm", thread.0)).is_ok_and(|it| it.starts_with(b"sled-io"));
-        listed(&format!("/proc/{}/task", self.0))
-            .filter(|thread| !is_sleds(thread))
-            .map(|thread| thread.status("voluntary_ctxt_switches:"))
-            .sum()
+        listed(&format!("/proc/{}/task", self.0)).map(|thread| thread.status("voluntary_ctxt_switches:")).sum()
     }
 
     pub fn open_files(self) -> usize {

@@ -3,6 +3,8 @@
 //! Nothing queues for a client but the paths that it may be behind on. Bytes are fetched when its connection has room,
 //! so a slow client costs no memory, holds up no one, and skips the versions that it missed.
 
+mod offers;
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -14,11 +16,12 @@ use hashlink::LinkedHashSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 use strum::VariantNames;
 
+use self::offers::Offers;
 use super::connection::{ConnectionId, Outbox};
 use super::status::ClientStatus;
 use super::wire;
 use crate::report::Report;
-use crate::session::{Session, View};
+use crate::session::Session;
 
 const MAX_UNSENT: usize = 16;
 const MAX_PARKED: usize = 16;
@@ -107,9 +110,10 @@ impl Feed {
         }
     }
 
-    /// Sends what can be sent now, and asks the session for the rest.
-    pub fn pump(&mut self, session: &mut Session) {
+    /// Sends what can be sent now, and asks the session for the rest. Whether an effect was sent.
+    pub fn pump(&mut self, session: &mut Session) -> bool {
         let touched = session.take_touched();
+        let mut offers = Offers::default();
         for client in self.clients.values_mut() {
             for path in &touched {
                 let was_parked = client.parked.remove(path);
@@ -120,13 +124,14 @@ impl Feed {
             for _ in 0..PATHS_PER_TURN {
                 let Some(path) = client.has_room().then(|| client.stale.pop_front()).flatten() else { break };
                 client.fresh = client.fresh.saturating_sub(1).min(client.stale.len());
-                client.update(path, session);
+                client.update(path, session, &mut offers);
             }
             if !client.is_synced && client.stale.is_empty() && client.parked.is_empty() {
                 client.is_synced = true;
                 client.outbox.send(Kind::Synced(fofx_proto::Synced { generation: session.generation() }));
             }
         }
+        offers.has_sent()
     }
 
     pub fn has_work(&self) -> bool {
@@ -143,7 +148,7 @@ impl Client {
         self.outbox.unsent() < MAX_UNSENT && (self.fresh > 0 || self.parked.len() < MAX_PARKED)
     }
 
-    fn update(&mut self, path: Arc<str>, session: &mut Session) {
+    fn update(&mut self, path: Arc<str>, session: &mut Session, offers: &mut Offers) {
         let generation = session.generation();
         let Some(id) = session.served(&path).filter(|id| session.suits(id, self.flavors)) else {
             if self.held.remove(&path).is_some() {
@@ -151,19 +156,18 @@ impl Client {
             }
             return;
         };
-        let Some(View { good, failure }) =
-            session.view(&id, self.flavors, self.held.get(&path).and_then(|held| held.generation))
-        else {
+        let held_generation = self.held.get(&path).and_then(|held| held.generation);
+        let Some(offer) = offers.get(session, &id, self.flavors, held_generation) else {
             self.parked.insert(path);
             return;
         };
-        let held = self.held.entry(path.clone()).or_default();
-        if let Some(bundle) = good {
-            let digest = wire::digest(&path, &bundle);
+        let (held, failure) = (self.held.entry(path.clone()).or_default(), offer.failure.clone());
+        if let Some(good) = &mut offer.good {
             // After an undo the bytes are the same, but the client must hear that the failure is over.
-            if held.digest != digest || (held.failure.is_some() && failure.is_none()) {
-                self.outbox.send(wire::effect(&path, generation, digest.clone(), &bundle, &session.project().limits));
-                *held = Held { digest, generation: Some(generation), failure: None, applied: None };
+            if held.digest != good.digest || (held.failure.is_some() && failure.is_none()) {
+                self.outbox.send_encoded(good.message(&path, session));
+                *held =
+                    Held { digest: good.digest.clone(), generation: Some(generation), failure: None, applied: None };
             }
         }
         if let Some(reports) = failure.filter(|reports| held.failure.as_ref() != Some(reports)) {
