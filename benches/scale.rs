@@ -130,8 +130,9 @@ fn backlog() {
     rest();
     project.ok(&["start"]);
     let busy_status = status();
-    // These are the last of the backlog.
-    let (last, clients) = (&effects[900..1000], [connect(&project)]);
+    // These are the last of the backlog, which goes through all folders side by side in the order of their names.
+    let last: Vec<_> = effects.chunks(100).skip(1).flat_map(|folder| &folder[97..]).take(100).cloned().collect();
+    let clients = [connect(&project)];
     let busy_save = saves(&project, &clients, &last[..50], 21, &edit_stage).median();
     let to_disk = |effects: &Effects| {
         let save = |(path, text): &(String, String)| {
@@ -332,7 +333,7 @@ fn peak_megabytes(thread: &Path) -> u64 {
     value.unwrap().parse::<u64>().unwrap() * 1024 / 1_000_000
 }
 
-/// The sum of each process's own peak, with shared pages counted in each: never less than the true peak.
+/// The sum of each living process's own peak, with shared pages counted in each.
 fn memory(work: &str, pid: &str) {
     let peaks: Vec<u64> = threads(pid).iter().map(|it| peak_megabytes(&it[0])).collect();
     let total: u64 = peaks.iter().sum();

@@ -14,6 +14,10 @@ use fofxd::compile::{self, sdl};
 use fofxd::workers::hlsl::{HlslCompiler, build_dxbc};
 use rayon::prelude::*;
 
+/// The compilers get the same `malloc` as in fofxd. The engine replaces the system's too.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const ARGUMENT: &str = "--be-the-baseline";
 
 /// The command that bakes `sources` to `out`. With `dxbc`, that flavor takes the place of `hlsl`.

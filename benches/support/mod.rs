@@ -105,8 +105,9 @@ pub fn synced_client(project: &Project) -> Client {
 /// Times saves of one fragment stage in `project` against the rivals, which take turns with it so that a drift of the
 /// machine hits all. `receive` returns once it holds that text at that path.
 pub fn compare_saves(client: &str, project: &Project, effects: &[(String, String)], receive: impl Fn(&str, &str)) {
-    const ROUNDS: usize = 15;
-    const SAVES_PER_ROUND: usize = 20;
+    const ROUNDS: usize = 6;
+    const REBAKES_PER_ROUND: usize = 5;
+    const SAVES_PER_ROUND: usize = 50;
     let edited = |run: usize| {
         let (path, text) = &effects[run * 7 % effects.len()];
         let text = vary(text, "[FragmentShader", run, false);
@@ -118,9 +119,16 @@ pub fn compare_saves(client: &str, project: &Project, effects: &[(String, String
     rest();
     let (mut rebakes, mut saves) = (vec![Vec::new(); rivals.len()], Vec::new());
     for round in 0..ROUNDS {
-        let (path, text) = edited(round);
-        theirs.write(path, text);
-        rebakes.iter_mut().zip(&rivals).for_each(|(times, rival)| times.push(time(&mut rival.command(&theirs))));
+        for (times, rival) in rebakes.iter_mut().zip(&rivals) {
+            // It first catches up with the edits of the other. Then come several in a row, which is its best case: a
+            // process that follows another gets its memory sooner.
+            time(&mut rival.command(&theirs));
+            for run in round * REBAKES_PER_ROUND..(round + 1) * REBAKES_PER_ROUND {
+                let (path, text) = edited(run);
+                theirs.write(path, text);
+                times.push(time(&mut rival.command(&theirs)));
+            }
+        }
         for run in round * SAVES_PER_ROUND..(round + 1) * SAVES_PER_ROUND {
             let (path, text) = edited(run);
             let started = Instant::now();

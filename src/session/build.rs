@@ -17,6 +17,7 @@ use crate::workers::{Budget, Finished, Op, Priority, Task};
 
 /// Enough to keep the workers fed, and few enough that their values stay in the graph until they are written.
 const BUILDING_PER_CORE: usize = 32;
+const MAX_BUILDING: usize = 256;
 const MAX_WAITING_WRITES: usize = 32;
 const STARTS_PER_TURN: usize = 4;
 
@@ -64,7 +65,7 @@ impl Session {
     }
 
     fn can_start(&self) -> bool {
-        self.building.len() < BUILDING_PER_CORE * self.jobs.pool().cores()
+        self.building.len() < MAX_BUILDING.min(BUILDING_PER_CORE * self.jobs.pool().cores())
             && self.publisher.waiting() < MAX_WAITING_WRITES
     }
 
@@ -188,7 +189,9 @@ impl Session {
     fn accept(&mut self, id: &EffectId, warnings: Arc<[Report]>) {
         self.write_generated(id);
         let Some(entry) = self.effects.get_mut(id) else { return };
-        if std::mem::replace(&mut entry.reports, warnings).iter().any(Report::is_error) {
+        let had_errors = std::mem::replace(&mut entry.reports, warnings).iter().any(Report::is_error);
+        // A client whose own flavor failed waits to hear whether there is a last good version.
+        if had_errors || entry.last_good.is_none() {
             self.touched.push(id.resource.clone());
         }
         let current = entry.file.content.clone().ok().map(|content| LastGood {

@@ -5,6 +5,7 @@
 
 use std::io::{self, Read, Write};
 use std::path::Path;
+use std::time::Duration;
 
 use bytemuck::{Pod, Zeroable};
 
@@ -14,6 +15,8 @@ use crate::platform;
 pub const ARGUMENT: &str = "__index";
 pub const BUCKETS: usize = 4096;
 
+/// The daemon may be waiting for it, and can do without.
+const PATIENCE: Duration = Duration::from_secs(5);
 const FOLDER: &str = "index";
 /// Every other key is a bucket's number.
 const COVERED_KEY: &str = "covered";
@@ -53,14 +56,17 @@ pub fn delete(generation: &Path) {
 
 fn ask(generation: &Path, input: &[u8]) -> io::Result<Vec<u8>> {
     // From inside the folder, sled cannot make a deleted project again.
-    let mut child = platform::own_program(ARGUMENT)?.current_dir(generation).spawn()?;
-    platform::adopt_worker(&child);
+    let mut child = platform::spawn_helper(ARGUMENT, Some(generation))?;
     let sent = child.stdin.take().expect("it is piped").write_all(input);
     child.wait_with_output().and_then(|output| sent.map(|()| output.stdout))
 }
 
 /// The inside of that process. It saves the index on standard input, or with no input prints the saved one.
 pub fn serve() -> io::Result<()> {
+    std::thread::spawn(|| {
+        std::thread::sleep(PATIENCE);
+        std::process::exit(1)
+    });
     let mut input = Vec::new();
     io::stdin().read_to_end(&mut input)?;
     let database = sled::Config::new().path(FOLDER).flush_every_ms(None).segment_size(1 << 15).open()?;

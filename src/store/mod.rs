@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
 use hashlink::LinkedHashMap;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use self::disk::Disk;
 
@@ -23,14 +23,11 @@ const MEMORY_ALONE: usize = 64 << 20;
 
 pub struct Store {
     /// Oldest use first.
-    recent: LinkedHashMap<Key, Recent, FxBuildHasher>,
+    recent: LinkedHashMap<Key, Bytes, FxBuildHasher>,
     recent_bytes: usize,
+    /// Never trimmed: making one again can take as long as a compile may.
+    passing: FxHashMap<Key, Bytes>,
     disk: Option<Disk>,
-}
-
-struct Recent {
-    value: Bytes,
-    durability: Durability,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,6 +51,7 @@ impl Store {
         Store {
             recent: LinkedHashMap::default(),
             recent_bytes: 0,
+            passing: FxHashMap::default(),
             disk: folder.map(|folder| Disk::new(folder, limit_bytes)),
         }
     }
@@ -63,27 +61,28 @@ impl Store {
     }
 
     pub fn get(&mut self, key: &Key) -> Option<Bytes> {
-        match self.recent.to_back(key) {
-            Some(recent) => Some(recent.value.clone()),
-            None => {
-                let value = self.disk.as_mut()?.get(key)?;
-                self.remember(*key, value.clone(), Durability::Lasting);
-                Some(value)
-            }
+        if let Some(value) = self.passing.get(key).or_else(|| self.recent.to_back(key).map(|value| &*value)) {
+            return Some(value.clone());
         }
+        let value = self.disk.as_mut()?.get(key)?;
+        self.remember(*key, value.clone());
+        Some(value)
     }
 
     /// The entry can be read at least until the next [`Store::trim`].
     pub fn put(&mut self, key: Key, value: Bytes, durability: Durability) {
-        if let (Some(disk), Durability::Lasting) = (&mut self.disk, durability) {
-            disk.put(&key, &value);
+        match durability {
+            Durability::Passing => drop(self.passing.insert(key, value)),
+            Durability::Lasting => {
+                self.disk.iter_mut().for_each(|disk| disk.put(&key, &value));
+                self.remember(key, value);
+            }
         }
-        self.remember(key, value, durability);
     }
 
-    fn remember(&mut self, key: Key, value: Bytes, durability: Durability) {
+    fn remember(&mut self, key: Key, value: Bytes) {
         self.recent_bytes += value.len();
-        self.recent_bytes -= self.recent.insert(key, Recent { value, durability }).map_or(0, |old| old.value.len());
+        self.recent_bytes -= self.recent.insert(key, value).map_or(0, |old| old.len());
     }
 
     pub fn trim(&mut self) {
@@ -91,13 +90,12 @@ impl Store {
         while self.recent_bytes + self.recent.len() * ENTRY_OVERHEAD > budget
             && let Some((_, oldest)) = self.recent.pop_front()
         {
-            self.recent_bytes -= oldest.value.len();
+            self.recent_bytes -= oldest.len();
         }
     }
 
     pub fn forget_passing(&mut self) {
-        self.recent.retain(|_, recent| recent.durability == Durability::Lasting);
-        self.recent_bytes = self.recent.values().map(|recent| recent.value.len()).sum();
+        self.passing.clear();
     }
 
     /// Opens the folder now, so that the first use does not wait for it.

@@ -4,7 +4,7 @@ use std::io;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use super::task::{self, Budget, Job};
+use super::task::{self, Answer, Budget, Job};
 
 /// The argument that makes the fofxd binary a worker.
 pub const ARGUMENT: &str = "__worker";
@@ -34,18 +34,19 @@ pub fn run() -> io::Result<()> {
         loop {
             let jobs: Vec<Job> = task::receive(&mut input)?;
             let started = Instant::now();
-            let mut answer = Vec::new();
+            let mut artifacts = Vec::new();
             for job in jobs {
                 set_running(Some((Instant::now(), job.budget)));
                 watchdog.unpark();
-                answer.push(job.run());
+                artifacts.push(job.run());
                 if started.elapsed() > BATCH_TIME {
                     break;
                 }
             }
             set_running(None);
-            task::send(&mut output, &answer)?;
-            if started.elapsed() > WATCH_INTERVAL && resident_mb() > MAX_KEPT_MB {
+            let is_last = started.elapsed() > WATCH_INTERVAL && resident_mb() > MAX_KEPT_MB;
+            task::send(&mut output, &Answer { artifacts, is_last })?;
+            if is_last {
                 return Ok(());
             }
         }

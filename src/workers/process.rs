@@ -5,7 +5,7 @@ use std::process::{Child, ChildStdin, ChildStdout, ExitStatus};
 use std::sync::{Arc, Mutex};
 
 use super::child;
-use super::task::{self, Artifact, Job};
+use super::task::{self, Answer, Job};
 use crate::platform;
 
 pub struct Process {
@@ -21,8 +21,7 @@ pub struct Killer(Arc<Mutex<Option<Child>>>);
 
 impl Process {
     pub fn spawn() -> io::Result<Process> {
-        let mut child = platform::own_program(child::ARGUMENT)?.spawn()?;
-        platform::adopt_worker(&child);
+        let mut child = platform::spawn_helper(child::ARGUMENT, None)?;
         let (input, output) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
         let mut process = Process {
             child: Killer(Arc::new(Mutex::new(Some(child)))),
@@ -39,8 +38,7 @@ impl Process {
         self.child.clone()
     }
 
-    /// The artifacts of the first job, and of as many more as the worker does in a moment.
-    pub fn run(&mut self, jobs: &[Job]) -> io::Result<Vec<Vec<Artifact>>> {
+    pub fn run(&mut self, jobs: &[Job]) -> io::Result<Answer> {
         task::send(&mut self.input, &jobs)?;
         task::receive(&mut self.output)
     }

@@ -38,6 +38,15 @@ pub struct Job {
     pub budget: Budget,
 }
 
+/// What a worker sends back for a list of jobs.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Answer {
+    /// Of the first job, and of as many more as it did in a moment.
+    pub artifacts: Vec<Vec<Artifact>>,
+    /// Whether the worker ends now.
+    pub is_last: bool,
+}
+
 /// What one job may take.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Budget {

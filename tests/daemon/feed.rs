@@ -102,6 +102,18 @@ fn a_slower_flavor_that_fails_follows_the_clients_own_and_the_folder_stays() {
 }
 
 #[test]
+fn a_client_hears_when_only_its_own_flavor_of_a_new_effect_fails() {
+    let project = Project::with([("fofxd.toml", "flavors = [\"glsl\", \"glsl_es\"]\nrenderers = [\"opengl\"]")]);
+    project.start();
+    let (feed, _) = project.feed("hlsl");
+    for number in 0..6 {
+        let (name, sized) = (format!("e{number}.fofx"), format!("Uv = InTexCoord; gl_PointSize = {number}.5;"));
+        project.write(&name, effect(number).replace("Uv = InTexCoord;", &sized));
+        assert_eq!(feed.expect("failed", &name)["diagnostics"][0]["code"], "cross-compile");
+    }
+}
+
+#[test]
 fn a_client_that_does_not_read_holds_up_no_one_and_ends_on_the_newest_version() {
     // Far more than a socket's buffer holds.
     let padded = |gain| format!("# {}\n{}", "x".repeat(100_000), effect(gain));

@@ -5,7 +5,7 @@ use std::io::Write;
 use fofx_proto::server_message::Kind;
 
 use crate::harness::{Wire, effect_with_main, endless_effect, examples, numbered, save_and_wait, zip_of};
-use crate::support::{Project, effect};
+use crate::support::{Project, effect, wait_for};
 
 const MIB: usize = 1 << 20;
 
@@ -145,12 +145,15 @@ fn an_oversized_message_is_refused_before_it_is_read() {
 
 /// Small jobs of a backlog go to a worker together.
 #[test]
-fn a_fault_of_one_compile_in_a_backlog_is_not_blamed_on_its_neighbours() {
-    let project = numbered(120);
-    for (name, variant) in [("E30a", 0), ("E31a", 1), ("E75a", 2)] {
-        project.write(format!("{name}.fofx"), endless_effect(variant));
+fn a_fault_of_one_compile_in_a_backlog_neither_fails_nor_stalls_its_neighbours() {
+    for (effects, endless) in [(60, &["E30a.fofx"][..]), (120, &["E30a.fofx", "E31a.fofx", "E75a.fofx"])] {
+        let project = numbered(effects);
+        (0..).zip(endless).for_each(|(variant, name)| project.write(name, endless_effect(variant)));
+        project.write("fofxd.toml", "[compile]\nseconds = 2");
+        // The daemon is asked, so that a stall fails this test and does not hang it.
+        project.ok(&["start"]);
+        wait_for("the backlog", || project.run(&["status", "--json"]).stdout.contains("\"pending\":0"));
+        let expected: Vec<_> = endless.iter().map(|file| (file.to_string(), "compiler-limit".to_owned())).collect();
+        assert_eq!(errors(&project), expected);
     }
-    project.write("fofxd.toml", "[compile]\nseconds = 3");
-    let expected = ["E30a.fofx", "E31a.fofx", "E75a.fofx"].map(|file| (file.to_owned(), "compiler-limit".to_owned()));
-    assert_eq!(errors(&project), expected);
 }

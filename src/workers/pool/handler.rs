@@ -44,7 +44,8 @@ impl Handler {
         loop {
             let mut crew = self.shared.lock();
             let duty = crew.next_duty(self.process.is_some(), idle_since.elapsed());
-            let helper = matches!(duty, Duty::Jobs(_)).then(|| crew.call_sleeper()).flatten();
+            // Whatever this one leaves in the queue, it may be the last to see it.
+            let helper = crew.call_sleeper();
             drop(crew);
             helper.iter().for_each(std::thread::Thread::unpark);
             match duty {
@@ -122,9 +123,9 @@ impl Handler {
                 ..Attempt::default()
             };
         };
-        self.process = Some(process);
+        self.process = Some(process).filter(|_| !answer.is_last);
         let mut finished = Vec::new();
-        for (job, artifacts) in ids.into_iter().zip(answer) {
+        for (job, artifacts) in ids.into_iter().zip(answer.artifacts) {
             if unfinished.extract_if(.., |queued| queued.id == job).next().is_some() {
                 finished.push(Finished { job, artifacts });
             }

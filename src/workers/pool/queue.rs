@@ -8,7 +8,9 @@ use std::collections::VecDeque;
 use crate::workers::task::{Job, Op};
 
 const COMPILES_PER_COMPILER: usize = 48;
-/// A round trip to a worker costs about a third of a small job, so those of a backlog travel together.
+/// A longer stage counts as several compiles.
+const ORDINARY_STAGE_BYTES: usize = 2 << 10;
+/// Each round trip to a worker wakes three threads, so the small jobs of a backlog travel together.
 const MAX_BATCH: usize = 12;
 const MAX_BATCHED_INPUT: usize = 16 << 10;
 
@@ -98,6 +100,8 @@ impl Queue {
 
     /// How many workers it pays to have compiling.
     pub fn compilers_wanted(&self) -> usize {
-        self.compiles().div_ceil(COMPILES_PER_COMPILER)
+        let compiles = self.urgent.iter().filter(|queued| queued.is_compile()).chain(&self.compiles);
+        let weights = compiles.map(|queued| (queued.job.input.len() / ORDINARY_STAGE_BYTES).max(1));
+        weights.sum::<usize>().div_ceil(COMPILES_PER_COMPILER)
     }
 }
