@@ -14,8 +14,10 @@ fn main() {
     println!("{:<62} {:>10} {:>10} {:>8}", "", "rival", "fofxd", "ratio");
     let rivals = Rival::all();
     let (stock, thousand) = (stock_effects(), many_effects(1000, "[FragmentShader"));
-    if is_selected("save") {
+    if is_selected("save-stock") {
         save_to_client(&stock);
+    }
+    if is_selected("save-thousand") {
         save_to_client(&thousand);
     }
     if is_selected("unchanged") {

@@ -25,6 +25,12 @@ pub struct Compiled {
     pub reflection: Reflection,
 }
 
+impl Compiled {
+    pub fn decode(artifact: &[u8]) -> Compiled {
+        postcard::from_bytes(artifact).expect("this build wrote it, and the store checks its bytes")
+    }
+}
+
 /// Compiles one stage by itself. The result is what the engine gets from linking it with its partner.
 pub fn compile(glsl: &str, stage: StageKind) -> Result<Compiled, Vec<Finding>> {
     // `#line` would make the compiler's line numbers ones that we cannot map back. It changes no output but `__LINE__`.

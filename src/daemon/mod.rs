@@ -39,6 +39,8 @@ const RETRY_DELAY: Duration = Duration::from_secs(1);
 /// Making the state folder again while its project is being deleted would make the deletion fail.
 const REHOME_DELAY: Duration = Duration::from_millis(500);
 const REHOME_TRIES: u32 = 6;
+/// How long a client that was just sent a save has the cores, before workers take them for the other flavors.
+const HEAD_START: Duration = Duration::from_micros(500);
 const EVENTS_PER_TURN: usize = 512;
 
 enum Event {
@@ -82,6 +84,8 @@ struct Daemon {
     started: Instant,
     last_rebuild: Option<Rebuild>,
     next_retry: Option<Instant>,
+    /// Until then the session rests.
+    head_start: Option<Instant>,
     is_warm: bool,
     end: Option<End>,
     /// Last, so that the lock is released when all else is.
@@ -176,6 +180,7 @@ impl Daemon {
             started: Instant::now(),
             last_rebuild: None,
             next_retry: None,
+            head_start: None,
             is_warm: false,
             end: None,
             home,
@@ -222,13 +227,19 @@ impl Daemon {
         self.start_barrier(now);
         // Clients ask first, so that their flavors are ahead of those that only the folder needs.
         if self.feed.pump(&mut self.session) {
+            if self.session.has_only_a_save() {
+                self.head_start.get_or_insert(Instant::now() + HEAD_START);
+            }
             // Lets the connections write.
             tokio::task::yield_now().await;
         }
         if self.next_retry.take_if(|due| *due <= now).is_some() {
             self.session.retry_writes();
         }
-        self.session.advance();
+        self.head_start.take_if(|end| *end <= now);
+        if self.head_start.is_none() {
+            self.session.advance();
+        }
         self.feed.pump(&mut self.session);
         if !self.questions.is_empty() {
             self.record();
@@ -273,11 +284,17 @@ impl Daemon {
     }
 
     fn next_deadline(&self) -> Option<Instant> {
-        let at_once = (self.session.has_work() || self.feed.has_work()).then(Instant::now);
-        [at_once, self.files.next_deadline(&self.session), self.next_retry, self.next_heartbeat()]
-            .into_iter()
-            .flatten()
-            .min()
+        let has_work = (self.session.has_work() && self.head_start.is_none()) || self.feed.has_work();
+        [
+            has_work.then(Instant::now),
+            self.head_start,
+            self.files.next_deadline(&self.session),
+            self.next_retry,
+            self.next_heartbeat(),
+        ]
+        .into_iter()
+        .flatten()
+        .min()
     }
 
     async fn follow_websocket_config(&mut self) {
@@ -303,6 +320,7 @@ impl Daemon {
                 self.session.handle(event);
             }
         }
+        self.session.store().close();
         self.log.line(if end == End::Stopped {
             "stopped"
         } else {

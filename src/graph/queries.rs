@@ -131,9 +131,7 @@ fn compile<'db>(db: &'db dyn Db, stage: Stage<'db>) -> Built<Module> {
 }
 
 pub fn compiled(db: &dyn Db, glsl: Blob, kind: StageKind) -> Built<Module> {
-    let encoded = artifact(db, glsl, Op::Compile(kind))?;
-    let compiled: Compiled =
-        postcard::from_bytes(encoded.bytes()).expect("this build wrote it, and the store checks its bytes");
+    let compiled = Compiled::decode(artifact(db, glsl, Op::Compile(kind))?.bytes());
     Ok(Module { spirv: Blob::new(compiled.spirv), reflection: Arc::new(compiled.reflection) })
 }
 

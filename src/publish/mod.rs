@@ -11,7 +11,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use anyhow::{Context, Result};
-use fofx_format::Output;
+use fofx_format::{Flavor, Output};
 use hashlink::LinkedHashSet;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
@@ -74,6 +74,13 @@ pub struct Published {
     output: Output,
     hash: blake3::Hash,
     stamp: Stamp,
+}
+
+impl Details {
+    pub fn spirv_hashes(&self) -> Vec<blake3::Hash> {
+        let is_spirv = |file: &&Published| matches!(file.output, Output::Stage { flavor: Flavor::Spv, .. });
+        self.files.iter().filter(is_spirv).map(|file| file.hash).collect()
+    }
 }
 
 pub enum Order {

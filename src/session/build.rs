@@ -13,7 +13,7 @@ use crate::blob::{self, Blob};
 use crate::graph::{Bundle, Outcome};
 use crate::publish::{Details, Order, Plan, Receipt};
 use crate::report::Report;
-use crate::workers::{Budget, Finished, Op, Priority, Task};
+use crate::workers::{Budget, Finished, Op, Outlook, Priority, Task, Yield};
 
 /// Enough to keep the workers fed, and few enough that their values stay in the graph until they are written.
 const BUILDING_PER_CORE: usize = 32;
@@ -53,6 +53,11 @@ impl Session {
     /// Whether [`Session::advance`] has more to do without a new event.
     pub fn has_work(&self) -> bool {
         !self.ready.is_empty() || (!self.backlog.is_empty() && self.can_start())
+    }
+
+    /// Whether all that is left is to finish one effect.
+    pub fn has_only_a_save(&self) -> bool {
+        self.backlog.is_empty() && self.building.len() == 1
     }
 
     pub fn is_settled(&self) -> bool {
@@ -180,9 +185,22 @@ impl Session {
     }
 
     pub(super) fn request(&mut self, id: &EffectId, tasks: Vec<Task>) {
+        self.submit(id, tasks, None);
+    }
+
+    /// As [`Session::request`], for a client that wants `flavors` in the end.
+    pub(super) fn request_for_client(&mut self, id: &EffectId, tasks: Vec<Task>, flavors: FlavorSet) {
+        let entry = &self.effects[id];
+        // Only the published `spv` files tell whether an edit has changed the code.
+        let is_foreseeable = entry.priority == Priority::Urgent && self.flavors().contains(Flavor::Spv);
+        let published = self.publisher.details(&entry.output_path).filter(|_| is_foreseeable);
+        self.submit(id, tasks, published.map(|details| Outlook { flavors, known: details.spirv_hashes() }));
+    }
+
+    fn submit(&mut self, id: &EffectId, tasks: Vec<Task>, outlook: Option<Outlook>) {
         let limits = &self.project().config.compile;
         let budget = Budget { seconds: limits.seconds(), memory_mb: limits.memory_mb() };
-        self.jobs.request(id, tasks, self.effects[id].priority, budget);
+        self.jobs.request(id, tasks, self.effects[id].priority, budget, outlook);
     }
 
     /// Notes that the effect's current text bakes.
@@ -226,16 +244,17 @@ impl Session {
 
     fn on_built(&mut self, finished: Finished) {
         let Some(job) = self.jobs.finish(finished.job) else { return };
+        let Yield { artifacts, foreseen } = finished.made;
         let compiled: Vec<&Blob> =
             job.tasks.iter().filter(|task| matches!(task.op, Op::Compile(_))).map(|task| &task.input).collect();
-        let flavors = job.tasks.len() - compiled.len();
+        let flavors = job.tasks.len() - compiled.len() + foreseen.len();
         self.totals.stages_compiled += compiled.len();
         self.totals.flavors_built += flavors;
         if let Some(entry) = job.waiters.first().and_then(|id| self.effects.get_mut(id)) {
             entry.work.compiled.extend(compiled.iter().map(|text| text.hash()));
             entry.work.flavors += flavors;
         }
-        self.graph.deliver(job.tasks.iter().map(|task| task.key).zip(finished.artifacts));
+        self.graph.deliver(job.tasks.iter().map(|task| task.key).zip(artifacts).chain(foreseen));
         self.touched.extend(job.waiters.iter().map(|id| id.resource.clone()));
         // An effect's jobs often come back together, and one step takes in all of them.
         for id in job.waiters.into_iter().filter(|id| self.building.contains(id)) {

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::EffectId;
 use crate::store::Key;
-use crate::workers::{Budget, Job, JobId, Pool, Priority, Task};
+use crate::workers::{Budget, Job, JobId, Outlook, Pool, Priority, Task};
 
 pub struct Jobs {
     pool: Pool,
@@ -30,7 +30,14 @@ impl Jobs {
         &self.pool
     }
 
-    pub fn request(&mut self, waiter: &EffectId, tasks: Vec<Task>, priority: Priority, budget: Budget) {
+    pub fn request(
+        &mut self,
+        waiter: &EffectId,
+        tasks: Vec<Task>,
+        priority: Priority,
+        budget: Budget,
+        outlook: Option<Outlook>,
+    ) {
         let mut batches: Vec<Vec<Task>> = Vec::new();
         for task in tasks {
             if let Some((&id, job)) = self.by_task.get(&task.key).and_then(|id| Some((id, self.jobs.get_mut(id)?))) {
@@ -53,6 +60,7 @@ impl Jobs {
                 input: tasks[0].input.bytes().clone(),
                 ops: tasks.iter().map(|task| task.op.clone()).collect(),
                 budget,
+                outlook: outlook.clone(),
             };
             let id = self.pool.submit(job, priority);
             self.by_task.extend(tasks.iter().map(|task| (task.key, id)));

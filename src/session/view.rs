@@ -70,7 +70,7 @@ impl Session {
             Outcome::Baked(bundle) => Some(Ok(bundle)),
             Outcome::Failed(reports) => Some(Err(reports)),
             Outcome::Pending(tasks) => {
-                self.request(id, tasks);
+                self.request_for_client(id, tasks, flavors);
                 None
             }
         }

@@ -27,6 +27,8 @@ pub struct Store {
     recent_bytes: usize,
     /// Never trimmed: making one again can take as long as a compile may.
     passing: FxHashMap<Key, Bytes>,
+    /// Nobody who waits for a value should wait for the disk too.
+    unwritten: Vec<(Key, Bytes)>,
     disk: Option<Disk>,
 }
 
@@ -52,6 +54,7 @@ impl Store {
             recent: LinkedHashMap::default(),
             recent_bytes: 0,
             passing: FxHashMap::default(),
+            unwritten: Vec::new(),
             disk: folder.map(|folder| Disk::new(folder, limit_bytes)),
         }
     }
@@ -74,7 +77,7 @@ impl Store {
         match durability {
             Durability::Passing => drop(self.passing.insert(key, value)),
             Durability::Lasting => {
-                self.disk.iter_mut().for_each(|disk| disk.put(&key, &value));
+                self.unwritten.push((key, value.clone()));
                 self.remember(key, value);
             }
         }
@@ -85,7 +88,11 @@ impl Store {
         self.recent_bytes -= self.recent.insert(key, value).map_or(0, |old| old.len());
     }
 
+    /// Writes the new entries to the disk, and frees the memory of old ones.
     pub fn trim(&mut self) {
+        for (key, value) in self.unwritten.drain(..) {
+            self.disk.iter_mut().for_each(|disk| disk.put(&key, &value));
+        }
         let budget = if self.disk.as_ref().is_some_and(Disk::is_usable) { MEMORY_BESIDE_DISK } else { MEMORY_ALONE };
         while self.recent_bytes + self.recent.len() * ENTRY_OVERHEAD > budget
             && let Some((_, oldest)) = self.recent.pop_front()
@@ -105,6 +112,7 @@ impl Store {
 
     /// Waits for what is being saved in the background, and lets other processes have the folder.
     pub fn close(&mut self) {
+        self.trim();
         self.disk.iter_mut().for_each(Disk::close);
     }
 

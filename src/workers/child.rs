@@ -34,18 +34,18 @@ pub fn run() -> io::Result<()> {
         loop {
             let jobs: Vec<Job> = task::receive(&mut input)?;
             let started = Instant::now();
-            let mut artifacts = Vec::new();
+            let mut yields = Vec::new();
             for job in jobs {
                 set_running(Some((Instant::now(), job.budget)));
                 watchdog.unpark();
-                artifacts.push(job.run());
+                yields.push(job.run());
                 if started.elapsed() > BATCH_TIME {
                     break;
                 }
             }
             set_running(None);
             let is_last = started.elapsed() > WATCH_INTERVAL && resident_mb() > MAX_KEPT_MB;
-            task::send(&mut output, &Answer { artifacts, is_last })?;
+            task::send(&mut output, &Answer { yields, is_last })?;
             if is_last {
                 return Ok(());
             }

@@ -2,9 +2,11 @@
 
 pub mod child;
 pub mod hlsl;
+mod outlook;
 mod pool;
 mod process;
 mod task;
 
+pub use self::outlook::Outlook;
 pub use self::pool::{Finished, JobId, Pool, Priority};
-pub use self::task::{Artifact, Budget, Job, Op, Task};
+pub use self::task::{Artifact, Budget, Job, Op, Task, Yield};

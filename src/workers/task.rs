@@ -9,8 +9,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::hlsl::{self, HlslCompiler};
+use super::outlook::{Foreseen, Outlook};
 use crate::blob::{self, Blob};
-use crate::compile::{self, Anchor, Finding};
+use crate::compile::{self, Anchor, Compiled, Finding};
 
 /// What a task gives. That of [`Op::Compile`] is an encoded [`compile::Compiled`].
 pub type Artifact = Result<Blob, Vec<Finding>>;
@@ -36,13 +37,23 @@ pub struct Job {
     pub input: Bytes,
     pub ops: Vec<Op>,
     pub budget: Budget,
+    /// For a compile.
+    pub outlook: Option<Outlook>,
+}
+
+/// What a job gives.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Yield {
+    /// One for each of its operations.
+    pub artifacts: Vec<Artifact>,
+    pub foreseen: Foreseen,
 }
 
 /// What a worker sends back for a list of jobs.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Answer {
     /// Of the first job, and of as many more as it did in a moment.
-    pub artifacts: Vec<Vec<Artifact>>,
+    pub yields: Vec<Yield>,
     /// Whether the worker ends now.
     pub is_last: bool,
 }
@@ -67,8 +78,8 @@ impl Task {
 }
 
 impl Job {
-    pub(super) fn run(&self) -> Vec<Artifact> {
-        let mut artifacts: Vec<Artifact> = Vec::new();
+    pub(super) fn run(&self) -> Yield {
+        let Yield { mut artifacts, mut foreseen } = Yield::default();
         for op in &self.ops {
             let twin = match *op {
                 Op::Translate(stage, Flavor::MslIos) => {
@@ -78,14 +89,18 @@ impl Job {
             };
             let same =
                 twin.map(|(_, artifact)| artifact).filter(|it| it.is_ok() && compile::has_one_metal_text(&self.input));
-            artifacts.push(same.cloned().unwrap_or_else(|| op.run(&self.input)));
+            let artifact = same.cloned().unwrap_or_else(|| op.run(&self.input));
+            if let (Some(outlook), Op::Compile(stage), Ok(compiled)) = (&self.outlook, op, &artifact) {
+                foreseen.extend(outlook.translate(&Compiled::decode(compiled.bytes()), *stage));
+            }
+            artifacts.push(artifact);
         }
-        artifacts
+        Yield { artifacts, foreseen }
     }
 }
 
 impl Op {
-    fn run(&self, input: &[u8]) -> Artifact {
+    pub(super) fn run(&self, input: &[u8]) -> Artifact {
         let text = || String::from_utf8_lossy(input);
         match self {
             Op::Compile(stage) => compile::compile(&text(), *stage).map(|compiled| Blob::new(blob::encode(&compiled))),

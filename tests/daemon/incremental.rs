@@ -91,6 +91,20 @@ fn an_edit_to_one_stage_builds_its_flavors_alone() {
     project.assert_outputs_are_clean();
 }
 
+/// A client's flavors are made in the same job as the compile.
+#[test]
+fn a_client_adds_no_work_to_an_edit_and_gets_the_bytes_of_a_clean_bake() {
+    for flavor in ["glsl", "msl_ios", "spv_sdl"] {
+        let project = running(&two_passes());
+        let (feed, _) = project.feed(flavor);
+        for (old, new, totals) in [("2.5", "3.5", [1, 5, 8]), ("3.5;", "3.5; // brighter", [1, 0, 1])] {
+            assert_eq!(work(&project, || project.edit("a.fofx", old, new)).totals, totals, "{flavor}");
+            let (name, sent) = (format!("a.fofx-2-frag-{flavor}"), feed.expect("effect", "a.fofx"));
+            assert_eq!(sent["files"][&name], blake3::hash(&project.clean_outputs()[&name]).to_string());
+        }
+    }
+}
+
 #[test]
 fn an_undo_compiles_nothing() {
     let project = running(&effect(1));

@@ -12,7 +12,7 @@ use super::{Finished, Shared};
 use crate::compile::{Anchor, Finding};
 use crate::workers::child::EXIT_OUT_OF_MEMORY;
 use crate::workers::process::Process;
-use crate::workers::task::{Budget, Job, Op};
+use crate::workers::task::{Budget, Job, Op, Yield};
 
 pub struct Handler {
     shared: Arc<Shared>,
@@ -64,7 +64,7 @@ impl Handler {
     fn warm_up(&mut self) {
         let had_process = self.process.is_some();
         let (input, budget) = ("#version 310 es\nvoid main() {}\n".into(), Budget { seconds: 60, memory_mb: u32::MAX });
-        let job = Job { input, ops: vec![Op::Compile(StageKind::Vertex)], budget };
+        let job = Job { input, ops: vec![Op::Compile(StageKind::Vertex)], budget, outlook: None };
         let warmed = self.take_process().and_then(|mut process| process.run(&[job]).map(|_| process));
         self.process = warmed.ok();
         // A worker that cannot even warm up must not be started over and over. One that was there may have been killed.
@@ -78,6 +78,8 @@ impl Handler {
         // A worker may have been killed from outside, so a job is blamed only when it ends two.
         let has_crashed = attempt.fault.as_ref().is_some_and(|fault| fault.code == Code::CompilerCrash);
         if has_crashed && !is_batch && !attempt.unfinished.is_empty() {
+            // Nor is a compile blamed for what only a client's flavor does.
+            attempt.unfinished[0].job.outlook = None;
             attempt = self.attempt(attempt.unfinished);
         }
         let Attempt { mut finished, mut unfinished, fault } = attempt;
@@ -86,7 +88,7 @@ impl Handler {
             Some(_) if is_batch => unfinished.iter_mut().for_each(|queued| queued.runs_alone = true),
             Some(fault) => finished.extend(unfinished.drain(..).map(|queued| Finished {
                 job: queued.id,
-                artifacts: vec![Err(vec![fault.clone()]); queued.job.ops.len()],
+                made: Yield { artifacts: vec![Err(vec![fault.clone()]); queued.job.ops.len()], foreseen: Vec::new() },
             })),
             None => {}
         }
@@ -125,9 +127,9 @@ impl Handler {
         };
         self.process = Some(process).filter(|_| !answer.is_last);
         let mut finished = Vec::new();
-        for (job, artifacts) in ids.into_iter().zip(answer.artifacts) {
+        for (job, made) in ids.into_iter().zip(answer.yields) {
             if unfinished.extract_if(.., |queued| queued.id == job).next().is_some() {
-                finished.push(Finished { job, artifacts });
+                finished.push(Finished { job, made });
             }
         }
         Attempt { finished, unfinished, fault: None }

@@ -14,14 +14,13 @@ use self::crew::Crew;
 use self::handler::Handler;
 use self::queue::Queued;
 pub use self::queue::{JobId, Priority};
-use super::task::{Artifact, Job};
+use super::task::{Job, Yield};
 
 const SUPERVISION_INTERVAL: Duration = Duration::from_millis(50);
 
 pub struct Finished {
     pub job: JobId,
-    /// One for each of the job's operations.
-    pub artifacts: Vec<Artifact>,
+    pub made: Yield,
 }
 
 pub struct Pool {
