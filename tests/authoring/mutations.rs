@@ -1,34 +1,9 @@
 //! Generation runs inside the daemon on half-typed files, so no text may make it panic or point outside a file.
 
-use std::sync::Arc;
+use fofx_authoring::SourceFile;
+use fofx_format::Span;
 
-use fofx_authoring::definition::{self, Definition, Implementation, Implementations};
-use fofx_authoring::post::{self, Chunk, Chunks, Stack};
-use fofx_authoring::{FileKind, Reflection, SourceFile};
-use fofx_format::{Limits, Profile, Span};
-
-struct Files(Vec<Arc<SourceFile>>);
-
-impl Chunks for Files {
-    fn with_id(&self, id: &str) -> Vec<Arc<Chunk>> {
-        let chunks = self.0.iter().filter(|file| file.path.ends_with("fochunk")).map(|file| Chunk::parse(file.clone()));
-        chunks.filter(|chunk| chunk.id.text == id).map(Arc::new).collect()
-    }
-
-    fn ids(&self) -> Vec<String> {
-        Vec::new()
-    }
-}
-
-impl Implementations for Files {
-    fn named(&self, name: &str) -> Option<Arc<Implementation>> {
-        self.0.iter().find(|file| file.stem() == name).map(|file| Arc::new(Implementation::parse(file.clone())))
-    }
-
-    fn names(&self) -> Vec<String> {
-        Vec::new()
-    }
-}
+use crate::support::generation::generate;
 
 #[rustfmt::skip]
 const SCRAPS: &[&str] = &[
@@ -55,26 +30,13 @@ fn no_mutation_of_the_examples_panics() {
             let end = text.floor_char_boundary(start + random.choice([0, 0, 1, 6, 40]).unwrap());
             text.replace_range(start..end, random.choice(SCRAPS).unwrap());
         }
-        let (files, limits) =
-            (Files(files.into_iter().map(|(name, text)| SourceFile::new(name, text)).collect()), Limits::default());
-        let plans = files.0.iter().filter_map(|file| match FileKind::of_path(&file.path)? {
-            FileKind::Stack => Some(post::plan(&Stack::parse(file.clone()), &files, &limits)),
-            FileKind::Definition => Some(definition::plan(&Definition::parse(file.clone()), &files, &limits)),
-            _ => None,
-        });
-        for draft in plans.flat_map(|plan| plan.effects).filter(|draft| draft.debug_view.is_none()) {
-            let compiled = |_: &_| Reflection::Compiled { used: Vec::new(), beyond_minimal: Vec::new() };
-            let finished = draft.finish(&limits, Profile::Standard, compiled).unwrap();
-            assert!(finished.text.is_some() || finished.faults.iter().any(|fault| fault.diagnostic.is_error()));
-            for fault in &finished.faults {
-                assert!(fault.file.text.get(fault.diagnostic.span.range()).is_some(), "round {round}: {fault:?}");
-            }
-            if let Some(text) = finished.text {
-                let at = text.text.floor_char_boundary(random.usize(..text.text.len()));
-                let place = text.origin(Span::new(at..text.text.floor_char_boundary(at + 3)));
-                assert!(place.file.text.get(place.span.range()).is_some(), "round {round}");
-                generated += 1;
-            }
+        let files: Vec<_> = files.into_iter().map(|(name, text)| SourceFile::new(name, text)).collect();
+        let texts = std::panic::catch_unwind(|| generate(&files));
+        for text in texts.unwrap_or_else(|_| panic!("round {round}: {:?}", files[victim])) {
+            let at = text.text.floor_char_boundary(random.usize(..text.text.len()));
+            let place = text.origin(Span::new(at..text.text.floor_char_boundary(at + 3)));
+            assert!(place.file.text.get(place.span.range()).is_some(), "round {round}");
+            generated += 1;
         }
     }
     assert!(generated > rounds / 2, "too few mutants got as far as generation");

@@ -1,15 +1,5 @@
-use std::io::Write;
-
+use crate::support::zip_of;
 use crate::*;
-
-fn write_zip(project: &Project, path: &str, entries: &[(&str, String)]) {
-    let mut archive = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
-    for (name, text) in entries {
-        archive.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
-        archive.write_all(text.as_bytes()).unwrap();
-    }
-    project.write(path, archive.finish().unwrap().into_inner());
-}
 
 #[test]
 fn files_are_found_by_the_engines_rules() {
@@ -87,11 +77,8 @@ fn archives_beat_folders_and_are_followed() {
     let project = game();
     project.edit("Game.fomain", "Name = Core", "Name = Core\nInputFiles = Packs/patch.zip Packs/art.dat");
     project.write("Packs/art.dat", "not a zip");
-    write_zip(
-        &project,
-        "Packs/patch.zip",
-        &[("Effects/A.fofx", effect(2)), ("../Out.fofx", effect(3)), ("Effects\\B.fofx", broken_effect())],
-    );
+    let entries = [("Effects/A.fofx", effect(2)), ("../Out.fofx", effect(3)), ("Effects\\B.fofx", broken_effect())];
+    project.write("Packs/patch.zip", zip_of(entries));
     project.start();
     let run = project
         .run(&["bake", "--message-format", "short"])
@@ -99,7 +86,7 @@ fn archives_beat_folders_and_are_followed() {
         .says("Packs/patch.zip/Effects/B.fofx:20:37: error");
     run.says("Packs/art.dat:1:1: warning: Fallout .dat archives are not read").says("leaves the archive");
     assert_eq!((baked(&project).len(), project.text("Out/Core/Effects/A.fofx")), (1, effect(2)));
-    write_zip(&project, "Packs/patch.zip", &[("Effects/B.fofx", effect(5))]);
+    project.write("Packs/patch.zip", zip_of([("Effects/B.fofx", effect(5))]));
     project.ok(&["bake"]);
     assert_eq!(
         [project.text("Out/Core/Effects/A.fofx"), project.text("Out/Core/Effects/B.fofx")],

@@ -1,9 +1,12 @@
 //! A project in a temporary folder, and the real `fofxd` binary run on it.
 #![allow(dead_code, reason = "each test binary uses its own part of this")]
 
+pub mod generation;
+pub mod wire;
+
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc;
@@ -294,6 +297,15 @@ pub fn files_under(folder: &Path) -> BTreeMap<String, Vec<u8>> {
         .filter(|entry| entry.file_type().is_file());
     let name = |path: &Path| path.strip_prefix(folder).unwrap().to_string_lossy().replace('\\', "/");
     files.filter_map(|file| Some((name(file.path()), fs::read(file.path()).ok()?))).collect()
+}
+
+pub fn zip_of<N: ToString, T: AsRef<[u8]>>(entries: impl IntoIterator<Item = (N, T)>) -> Vec<u8> {
+    let mut archive = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    for (name, content) in entries {
+        archive.start_file(name.to_string(), zip::write::SimpleFileOptions::default()).unwrap();
+        archive.write_all(content.as_ref()).unwrap();
+    }
+    archive.finish().unwrap().into_inner()
 }
 
 /// Waits for something that nothing announces.

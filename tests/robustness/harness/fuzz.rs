@@ -2,20 +2,18 @@
 
 use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
 
 use fastrand::Rng;
-use fofx_authoring::definition::{self, Definition, Implementation};
-use fofx_authoring::post::{self, Chunk, Stack};
-use fofx_authoring::{Fault, Plan, Reflection, SourceFile};
-use fofx_format::text::{LineIndex, decode};
-use fofx_format::{Diagnostic, Effect, Limits, Profile};
+use fofx_authoring::SourceFile;
+use fofx_format::text::decode;
+use fofx_format::{Effect, Limits};
 use fofx_proto::client_message::Kind;
 use fofx_proto::{ClientMessage, ServerMessage, frame};
 use prost::Message;
 
 use super::mutate::mutant;
 use super::{Wire, examples, numbered, subscription};
+use crate::support::generation::{assert_points_into, generate};
 use crate::support::{Project, effect, files_under};
 
 /// Tries one input, or one batch, and returns how many that was.
@@ -57,13 +55,6 @@ fn with_input(input: &[u8], attempt: impl FnOnce()) -> usize {
     1
 }
 
-fn assert_points_into(text: &str, diagnostic: &Diagnostic) {
-    for span in [diagnostic.span].into_iter().chain(diagnostic.fix.as_ref().map(|fix| fix.span)) {
-        assert!(text.get(span.range()).is_some(), "{diagnostic:?} is not on whole characters of the text");
-        assert!(LineIndex::new(text).position(span.start).line >= 1);
-    }
-}
-
 fn effect_seeds() -> Vec<Vec<u8>> {
     examples("fofx").into_values().chain([effect(1).replace("[Effect]\n", STATE).into_bytes()]).collect()
 }
@@ -80,65 +71,18 @@ fn effect_parser() -> Step {
     })
 }
 
-#[derive(Default)]
-struct Library {
-    chunks: Vec<Arc<Chunk>>,
-    implementations: Vec<Arc<Implementation>>,
-}
-
-impl post::Chunks for Library {
-    fn with_id(&self, id: &str) -> Vec<Arc<Chunk>> {
-        self.chunks.iter().filter(|chunk| chunk.id.text == id).cloned().collect()
-    }
-
-    fn ids(&self) -> Vec<String> {
-        self.chunks.iter().map(|chunk| chunk.id.text.clone()).collect()
-    }
-}
-
-impl definition::Implementations for Library {
-    fn named(&self, name: &str) -> Option<Arc<Implementation>> {
-        self.implementations.iter().find(|it| it.file.stem() == name).cloned()
-    }
-
-    fn names(&self) -> Vec<String> {
-        self.implementations.iter().map(|it| it.file.stem().to_owned()).collect()
-    }
-}
-
 /// Changes one file of the examples, and generates from them all.
 fn authoring(extension: &'static str) -> Step {
     let is_post = ["fochunk", "fopost"].contains(&extension);
     let kinds = if is_post { ["fochunk", "fopost"] } else { ["foimpl", "fodef"] };
-    let [parts, wholes] = kinds.map(examples);
+    let files: Vec<(String, Vec<u8>)> = kinds.into_iter().flat_map(examples).collect();
     let victims: Vec<(String, Vec<u8>)> = examples(extension).into_iter().collect();
     Box::new(move |random| {
         let (name, text) = random.choice(&victims).unwrap();
         let input = mutant(std::slice::from_ref(text), random);
         let file =
-            |(it, bytes): (&String, &Vec<u8>)| SourceFile::new(it, decode(if it == name { &input } else { bytes }));
-        with_input(&input, || {
-            let (mut library, limits) = (Library::default(), Limits::default());
-            let plans: Vec<Plan> = if is_post {
-                library.chunks = parts.iter().map(|part| Arc::new(Chunk::parse(file(part)))).collect();
-                wholes.iter().map(|whole| post::plan(&Stack::parse(file(whole)), &library, &limits)).collect()
-            } else {
-                library.implementations =
-                    parts.iter().map(|part| Arc::new(Implementation::parse(file(part)))).collect();
-                wholes
-                    .iter()
-                    .map(|whole| definition::plan(&Definition::parse(file(whole)), &library, &limits))
-                    .collect()
-            };
-            let check = |fault: &Fault| assert_points_into(&fault.file.text, &fault.diagnostic);
-            library.chunks.iter().flat_map(|chunk| &chunk.faults).for_each(check);
-            library.implementations.iter().flat_map(|it| &it.faults).for_each(check);
-            plans.iter().flat_map(|plan| &plan.effects).flat_map(|draft| &draft.faults).for_each(check);
-            for draft in plans.iter().map(|plan| &plan.effects[0]) {
-                let compiled = |_: &_| Reflection::Compiled { used: Vec::new(), beyond_minimal: Vec::new() };
-                draft.finish(&limits, Profile::default(), compiled).unwrap().faults.iter().for_each(check);
-            }
-        })
+            |(it, bytes): &(String, Vec<u8>)| SourceFile::new(it, decode(if it == name { &input } else { bytes }));
+        with_input(&input, || drop(generate(&files.iter().map(file).collect::<Vec<_>>())))
     })
 }
 
