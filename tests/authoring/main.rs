@@ -9,6 +9,7 @@ mod mutations;
 mod post_pixels;
 mod preview;
 mod rebuilds;
+mod scene_reads;
 mod screen;
 #[path = "../support/mod.rs"]
 mod support;

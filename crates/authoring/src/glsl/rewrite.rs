@@ -62,25 +62,10 @@ impl<'a> Edits<'a> {
         tokens(&self.outline.text[between]).any(|word| word == "else" || word == "elif")
     }
 
-    /// Passes the result of each texel read from `sampler` through `function`.
-    pub fn wrap_reads(&mut self, sampler: &str, function: &str) {
-        let is_read = |name: &str| {
-            (name.starts_with("texture") || name.starts_with("texelFetch")) && !name.starts_with("textureSize")
-        };
-        for item in &self.outline.items {
-            // For each open parenthesis, the read that it belongs to.
-            let mut calls: Vec<Option<&str>> = Vec::new();
-            for (at, &token) in item.tokens.iter().enumerate().skip(1) {
-                let name = item.tokens[at - 1];
-                if token == "(" {
-                    calls.push((is_read(name) && item.tokens.get(at + 1) == Some(&sampler)).then_some(name));
-                } else if let Some(name) = (token == ")").then(|| calls.pop()).flatten().flatten() {
-                    let start = self.outline.span(name).start;
-                    self.replace(Span { start, end: start }, format!("{function}("));
-                    self.replace(self.outline.span(token).after(), ")");
-                }
-            }
-        }
+    /// Puts text on both sides of `span`, which other edits may still change. Each side must be one line.
+    pub fn surround(&mut self, span: Span, before: &str, after: &str) {
+        self.replace(Span { start: span.start, end: span.start }, before);
+        self.replace(span.after(), after);
     }
 
     /// Puts `statement` first in each `main`.
@@ -161,7 +146,7 @@ mod tests {
             Outline::new("void f() { texture2D(s, texture(s,\n(a)).xy).r; texture(o, a); textureSize(s, 0); }");
         let mut edits = Edits::new(&outline);
         edits.rename(|name| (name == "texture2D").then_some("texture"));
-        edits.wrap_reads("s", "w");
+        crate::glsl::lookups(&outline, &["s"]).iter().for_each(|lookup| edits.surround(lookup.span, "w(", ")"));
         assert_eq!(
             edits.apply(),
             "void f() { w(texture(s, w(texture(s,\n(a))).xy)).r; texture(o, a); textureSize(s, 0); }"

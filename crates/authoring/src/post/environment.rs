@@ -40,7 +40,7 @@ const SPELLINGS: [(&str, &str); 4] = [
 ];
 
 /// What else the generated code defines.
-const OWN_NAMES: [&str; 9] = [
+const OWN_NAMES: [&str; 10] = [
     "SceneDepth",
     "IndoorMaskTex",
     "main",
@@ -48,11 +48,15 @@ const OWN_NAMES: [&str; 9] = [
     "TexCoord",
     "FragColor",
     "sceneToLinear",
+    "sceneGatherToLinear",
     "sceneToGamma",
     "sceneSizeOf",
 ];
 
 const POST_BLOCKS: [&str; 6] = ["ProjBuf", "MainTexBuf", "TimeBuf", "RandomValueBuf", "ScriptValueBuf", "CameraBuf"];
+
+const GATHER_TO_LINEAR: &str =
+    "vec4 sceneGatherToLinear(vec4 texels, int channel) { return channel == 3 ? texels : pow(texels, vec4(2.2)); }";
 
 const VIEW_POSITION: &str = "vec3 getViewPosition(vec2 uv)
 {
@@ -79,6 +83,7 @@ pub fn provided(target: Target, at: &Place) -> Vec<Provided> {
         Provided::alias("sceneTexture", "MainTex", at),
         Provided::alias("indoorMaskTexture", "IndoorMaskTex", at),
         define("sceneToLinear", "vec4 sceneToLinear(vec4 texel) { return vec4(pow(texel.rgb, vec3(2.2)), texel.a); }"),
+        define("sceneGatherToLinear", GATHER_TO_LINEAR),
         define("sceneToGamma", "vec3 sceneToGamma(vec3 color) { return pow(max(color, 0.0), vec3(1.0 / 2.2)); }"),
         Provided::computed("worldUv", Type::Vec2, "MapAnchorScreenPos.xy + TexCoord * MapAnchorScreenPos.zw", at),
         Provided::computed("sceneTime", Type::Float, "GameTime.x", at),

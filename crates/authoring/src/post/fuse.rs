@@ -8,7 +8,7 @@ use super::environment::{self, PASS_INPUTS};
 use super::resolve::Member;
 use super::stack::Variant;
 use super::{Slot, Stack};
-use crate::glsl::{Edits, Kind, Outline};
+use crate::glsl::{Edits, Kind, Outline, lookups};
 use crate::manifest::{LIMITS, Manifest, POST_BLOCK, POST_MEMBERS, PostInput, PostPass, StackManifest};
 use crate::mark::mark;
 use crate::param::{Live, Type};
@@ -113,6 +113,12 @@ impl<'a> Fusion<'a> {
         !self.stack.linear_scene && scope.scene.is_none()
     }
 
+    /// The names by which a chunk reads colours that are still encoded. A pass input that `from` leaves unset is the scene.
+    fn gamma_samplers(&self, scope: &Scope) -> Vec<&'static str> {
+        let unset = PASS_INPUTS.into_iter().skip(scope.pass_inputs.len());
+        if self.is_gamma(scope) { unset.chain(["sceneTexture"]).collect() } else { Vec::new() }
+    }
+
     fn main(&self, scope: &Scope, view: Option<(&Member, &Word)>) -> Text {
         let applied = self.applied();
         let in_slot = |slot: Slot| applied.iter().filter(move |member| member.chunk.slot == slot);
@@ -172,7 +178,7 @@ impl<'a> Fusion<'a> {
 
         let mut body = Text::default();
         for member in &scope.members {
-            body.append(&self.chunk_text(member, &provided, self.is_gamma(scope)));
+            body.append(&self.chunk_text(member, &provided, &self.gamma_samplers(scope)));
         }
         body.append(main);
         let mut resources = match self.stack.target {
@@ -230,14 +236,17 @@ impl<'a> Fusion<'a> {
         }
     }
 
-    fn chunk_text(&self, member: &Member, provided: &[Provided], is_gamma: bool) -> Text {
+    fn chunk_text(&self, member: &Member, provided: &[Provided], gamma_samplers: &[&str]) -> Text {
         let chunk = &member.chunk;
         let outline = Outline::new(&chunk.file.text[chunk.shader.range()]);
         let mut edits = Edits::new(&outline);
         outline.items.iter().filter(|item| item.kind == Kind::Uniform).for_each(|item| edits.remove(item));
         edits.rename(Provided::replacements(provided));
-        if is_gamma {
-            edits.wrap_reads("sceneTexture", "sceneToLinear");
+        for lookup in lookups(&outline, gamma_samplers) {
+            match lookup.channel {
+                Some(channel) => edits.surround(lookup.span, "sceneGatherToLinear(", &format!(", {channel})")),
+                None => edits.surround(lookup.span, "sceneToLinear(", ")"),
+            }
         }
         let mut text = Text::default();
         text.push(&format!("\n// {}", chunk.file.name()), &member.listed);
