@@ -140,6 +140,29 @@ fn two_chunks_may_not_define_one_name() {
 }
 
 #[test]
+fn two_live_parameters_may_not_share_a_setter() {
+    let [(name, text), (implementation, shader)] = SPRITE;
+    let text = edited(text, "Offset = vec2 0 0", "Offset = vec2 0 0\nstrength = float 1");
+    let text = edited(&text, "Live = Strength", "Live = Strength §strength");
+    let shader = edited(shader, "vec2 Offset", "vec2 Offset * strength");
+    check(
+        &[(name, &text), (implementation, &shader)],
+        "duplicate-name",
+        &["`strength`", "`Strength`", "`SetStrength`"],
+    );
+
+    let chunk = |id: &str, param: &str, glsl: &str| {
+        crate::chunk(id, "LDR", &format!("color * {glsl}")).1 + &format!("[Params]\n{param} = float 1")
+    };
+    let (sun, ray) = (chunk("sun", "RayGain", "sunRayGain"), chunk("SunRay", "Gain", "SunRayGain"));
+    let stack = "[Stack]\nEffects = sun SunRay\nLive = sun.RayGain §SunRay.Gain\n[Variant Two]";
+    check(&[("A.fochunk", &sun), ("B.fochunk", &ray), ("S.fopost", stack)], "duplicate-name", &["`SetSunRayGain`"]);
+
+    let without_setters = edited(&stack.replace('§', ""), "[Stack]", "[Stack]\nTarget = Runtime");
+    crate::baked(&[("A.fochunk", &sun), ("B.fochunk", &ray), ("S.fopost", &without_setters)]);
+}
+
+#[test]
 fn faults_in_an_implementation() {
     let [contract, (name, text)] = SPRITE;
     for (from, to, code, says) in [

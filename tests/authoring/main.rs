@@ -11,6 +11,7 @@ mod preview;
 mod rebuilds;
 mod scene_reads;
 mod screen;
+mod setter_names;
 #[path = "../support/mod.rs"]
 mod support;
 

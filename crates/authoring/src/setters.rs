@@ -1,10 +1,13 @@
 //! The AngelScript file with a named setter for each live parameter.
 
+use std::collections::HashMap;
 use std::fmt::Write;
+
+use fofx_format::{Code, Diagnostic};
 
 use crate::mark::mark;
 use crate::param::{Live, Type, float_literal};
-use crate::source::capitalised;
+use crate::source::{Word, capitalised};
 use crate::{Draft, SourceFile, Target};
 
 /// How a setter finds the effect whose buffer it writes.
@@ -17,18 +20,38 @@ pub enum Address {
 
 /// A namespace for each effect that has live parameters, or `None` if none has.
 pub fn script(source: &SourceFile, effects: &[Draft], address: Address) -> Option<String> {
-    let has_setters =
-        |draft: &&Draft| draft.target == Target::Engine && draft.debug_view.is_none() && !draft.parameters.is_empty();
-    let namespaces: String = effects.iter().filter(has_setters).map(|draft| namespace(draft, address)).collect();
+    let text = |draft: &Draft| Some(namespace(&draft.setter_namespace()?, draft, address));
+    let namespaces: String = effects.iter().filter_map(text).collect();
     (!namespaces.is_empty()).then(|| format!("// {}\n{namespaces}", mark(source)))
 }
 
-fn namespace(draft: &Draft, address: Address) -> String {
+impl Draft {
+    /// The namespace of its setters, if it has any. Different file names can give the same one.
+    pub fn setter_namespace(&self) -> Option<String> {
+        let has_setters = self.target == Target::Engine && self.debug_view.is_none() && !self.parameters.is_empty();
+        has_setters.then(|| identifier(self.name.trim_end_matches(".fofx")))
+    }
+}
+
+/// An error for each word of a `Live` list whose setter would have the name of an earlier one's.
+pub fn clashes<'a>(live: impl Iterator<Item = &'a Word>, target: Target) -> Vec<Diagnostic> {
+    let mut owners = HashMap::new();
+    let clash = |word: &Word| {
+        let name = setter_name(&word.text);
+        let earlier = owners.entry(name.clone()).or_insert_with(|| word.text.clone());
+        let message = format!("`{earlier}` and `{}` would both have the setter `{name}`", word.text);
+        let fault = Diagnostic::new(Code::DuplicateName, word.span, message);
+        (*earlier != word.text).then(|| fault.help("rename one, or take it out of `Live`"))
+    };
+    if target == Target::Engine { live.filter_map(clash).collect() } else { Vec::new() }
+}
+
+fn namespace(name: &str, draft: &Draft, address: Address) -> String {
     let (declared, passed) = match address {
         Address::FlushMap => (None, "EffectType::FlushMap, 0"),
         Address::Given => (Some("EffectType effectType, int64 effectSubtype".to_owned()), "effectType, effectSubtype"),
     };
-    let mut text = format!("\nnamespace {}\n{{\n\n#if CLIENT\n", identifier(draft.name.trim_end_matches(".fofx")));
+    let mut text = format!("\nnamespace {name}\n{{\n\n#if CLIENT\n");
     for live in &draft.parameters {
         let (ty, names) = arguments(live);
         let parameters: Vec<_> = declared.iter().cloned().chain(names.iter().map(|n| format!("{ty} {n}"))).collect();

@@ -12,6 +12,7 @@ use fofx_format::Code;
 use fofx_format::path::{file_name, folder, stem};
 
 use super::Generated;
+use super::setter_names::ScriptFolder;
 use crate::project::{SourceFile, display};
 use crate::report::Report;
 use crate::session::effects::{Entry, Phase};
@@ -155,8 +156,7 @@ impl Session {
     pub(in crate::session) fn settle_generated_files(&mut self) {
         if self.ready.is_empty() && self.backlog.is_empty() && self.building.is_empty() {
             self.delete_left_overs();
-            self.delete_departed_setters();
-            self.write_setters();
+            self.settle_setters();
         }
     }
 
@@ -170,74 +170,41 @@ impl Session {
         self.generated.disk.left_overs = left_overs;
     }
 
-    fn delete_departed_setters(&mut self) {
+    fn settle_setters(&mut self) {
+        if self.generated.disk.departed.is_empty() && self.generated.disk.unchecked.is_empty() {
+            return;
+        }
+        let (folder, clashes) = (self.script_folder(), self.setter_clashes());
+        let wanted: BTreeSet<PathBuf> = self.scripted().map(|(_, source)| folder.path_for(&source.path)).collect();
         for source in std::mem::take(&mut self.generated.disk.departed).into_iter().filter(|source| !source.exists()) {
-            let faults = self.script_paths(&source).iter().filter_map(|path| self.delete_file(path, &source)).collect();
+            let faults = self.delete_setters(&source, &folder, &wanted);
             self.generated.disk.set_setter_faults(source, faults);
         }
-    }
-
-    fn write_setters(&mut self) {
-        if self.generated.disk.unchecked.is_empty() {
-            return;
-        }
-        let mut namesakes: BTreeMap<String, Vec<SourceFile>> = BTreeMap::new();
-        for (owner, _) in self.generated.plans.iter().filter(|(_, plan)| plan.script.is_some()) {
-            let source = self.generated.authored[owner].file.clone();
-            namesakes.entry(stem(&owner.resource).to_owned()).or_default().push(source);
-        }
         for owner in std::mem::take(&mut self.generated.disk.unchecked) {
-            // Setters belong with the effects that are on disk, so they wait for those.
-            let is_waiting = |id: EffectId| {
-                let entry = &self.effects[&id];
-                entry.product.as_ref().is_some_and(|it| it.is_for_engine())
-                    && !matches!(entry.phase, Phase::Ok | Phase::Writing | Phase::Unwritten)
-            };
-            if self.generated.products(&owner).any(is_waiting) {
+            let (plan, source) = (&self.generated.plans[&owner], self.generated.authored[&owner].file.path.clone());
+            if clashes.contains_key(&source) || self.has_unbaked_products(&owner) {
                 self.generated.disk.look_at(&owner);
-            } else if !self.generated.plans[&owner].has_errors {
-                self.settle_script(&owner, namesakes.get(stem(&owner.resource)).map_or(&[], Vec::as_slice));
+            } else if !plan.has_errors && is_loose(&source, &owner) {
+                let write = |script: &String| self.put_file(&folder.path_for(&source), script.as_bytes(), &source);
+                let mut faults = Vec::from_iter(plan.script.as_ref().and_then(write));
+                faults.extend(self.delete_setters(&source, &folder, &wanted));
+                self.generated.disk.set_setter_faults(source, faults);
             }
         }
     }
 
-    /// `namesakes` are the generators that have setters and this one's name. The first keeps a file that they both want.
-    fn settle_script(&mut self, owner: &EffectId, namesakes: &[SourceFile]) {
-        let (plan, source) = (self.generated.plans[owner].clone(), self.generated.authored[owner].file.clone());
-        if !is_loose(&source.path, owner) {
-            return;
-        }
-        let paths = self.script_paths(&source.path);
-        let first = namesakes.iter().find(|it| self.script_paths(&it.path)[0] == paths[0]);
-        let faults = match (first.filter(|first| first.path != source.path), &plan.script) {
-            (Some(_), None) => Vec::new(),
-            (Some(rival), Some(_)) => {
-                self.generated.disk.look_at(owner);
-                let message = format!("{} generates {} too", rival.name, display(&paths[0], &self.project().root));
-                vec![Report::on_file(Code::GeneratedFile, &source.name, message, "rename one of the two")]
-            }
-            (None, None) => paths.iter().filter_map(|path| self.delete_file(path, &source.path)).collect(),
-            (None, Some(script)) => {
-                let written = self.put_file(&paths[0], script.as_bytes(), &source.path);
-                let deleted = paths[1..].iter().filter_map(|path| self.delete_file(path, &source.path));
-                written.into_iter().chain(deleted).collect()
-            }
-        };
-        self.generated.disk.set_setter_faults(source.path, faults);
+    /// Setters belong with the effects that are on disk, so they wait for those.
+    fn has_unbaked_products(&self, owner: &EffectId) -> bool {
+        self.generated.products(owner).map(|id| &self.effects[&id]).any(|entry| {
+            entry.product.as_ref().is_some_and(|it| it.is_for_engine())
+                && !matches!(entry.phase, Phase::Ok | Phase::Writing | Phase::Unwritten)
+        })
     }
 
-    /// Where a generator's setters belong, and then where they were before a folder was configured.
-    fn script_paths(&self, source: &Path) -> Vec<PathBuf> {
-        let beside = source.with_extension("fos");
-        let folder = self
-            .project()
-            .config
-            .authoring
-            .scripts
-            .as_ref()
-            .map(|it| crate::project::physical(&self.project().root.join(it)));
-        let configured = folder.zip(beside.file_name()).map(|(folder, name)| folder.join(name));
-        configured.filter(|path| *path != beside).into_iter().chain([beside]).collect()
+    /// Deletes those that `source` may have left. The mark gives no folder, so a `wanted` file may be a namesake's.
+    fn delete_setters(&self, source: &Path, folder: &ScriptFolder, wanted: &BTreeSet<PathBuf>) -> Vec<Report> {
+        let unwanted = folder.paths_for(source).into_iter().filter(|path| !wanted.contains(path));
+        unwanted.filter_map(|path| self.delete_file(&path, source)).collect()
     }
 
     /// Finds the marked effects that their source no longer gives, and returns the places that became or stopped being one.
@@ -294,6 +261,6 @@ fn source_named_in(path: &Path) -> Option<String> {
 }
 
 /// Whether `path` is the file itself, and not an archive that holds it.
-fn is_loose(path: &Path, id: &EffectId) -> bool {
+pub(super) fn is_loose(path: &Path, id: &EffectId) -> bool {
     path.file_name().is_some_and(|name| name == file_name(&id.resource))
 }

@@ -2,6 +2,7 @@
 
 mod drafts;
 mod files;
+mod setter_names;
 mod sources;
 
 use std::cmp::Reverse;
@@ -210,7 +211,11 @@ impl Session {
             faults.filter(|fault| !self.project().rules(&id.resource).allowed.contains(&fault.diagnostic.code))
         });
         let blocked = self.generated.blocked.iter().map(|(_, report)| report.clone());
-        own.map(drafts::report).chain(blocked).chain(self.disk_notes()).collect()
+        own.map(drafts::report)
+            .chain(blocked)
+            .chain(self.setter_clashes().into_values())
+            .chain(self.disk_notes())
+            .collect()
     }
 
     /// The effects that come from the stack, definition, chunk or implementation at `resource`, debug views apart.

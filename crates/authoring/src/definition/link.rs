@@ -180,7 +180,9 @@ impl<'a> Linked<'a> {
         let listed = material.live.iter().filter_map(|word| {
             find(&word.text, word.span, &[], &mut diagnostics).map(|at| (word, self.inputs[at].0, &values[at][..]))
         });
-        let live = pack(&listed.collect::<Vec<_>>(), limits.script_values, &mut diagnostics);
+        let listed: Vec<_> = listed.collect();
+        diagnostics.extend(setters::clashes(listed.iter().map(|(word, ..)| *word), self.definition.target));
+        let live = pack(&listed, limits.script_values, &mut diagnostics);
         faults.extend(self.definition.file.faults(diagnostics));
         Look { material, origin: self.definition.file.at(material.header), values, live }
     }

@@ -207,7 +207,9 @@ impl Resolver<'_> {
         let listed = stack.live.iter().zip(found).filter_map(|(word, found)| {
             found.map(|(at, param)| (word, &self.members[at].chunk.params[param], &self.members[at].values[param][..]))
         });
-        pack(&listed.collect::<Vec<_>>(), stack.target.limits(limits).script_values, &mut self.diagnostics)
+        let listed: Vec<_> = listed.collect();
+        self.diagnostics.extend(setters::clashes(listed.iter().map(|(word, ..)| *word), stack.target));
+        pack(&listed, stack.target.limits(limits).script_values, &mut self.diagnostics)
     }
 
     /// The variant's effect, and then its debug views.
