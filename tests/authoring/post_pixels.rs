@@ -221,6 +221,40 @@ fn bloom_matches_its_formula_and_is_set_by_name() {
 }
 
 #[test]
+fn the_entries_of_an_info_file_may_come_in_any_order() {
+    let chunk = "[Chunk]\nId = own\nSlot = OUTPUT\n[Params]\nGain = float 0.5\n[Passes]\nA = ownSwap\nB = ownDim from A\n[Shader]\n\
+        vec4 ownSwap(vec2 uv) { return texture(sceneTexture, uv).bgra; }\n\
+        vec4 ownDim(vec2 uv) { return texture(passInput, uv) * ownGain; }\n\
+        vec3 applyOwn(vec3 color, vec2 uv) { return texture(ownB, uv).rgb - texture(ownA, uv).rgb * 0.25; }";
+    let project = baked(&[
+        ("Own.fochunk", chunk),
+        ("R.fopost", "[Stack]\nTarget = Runtime\nEffects = own\nLive = own.Gain"),
+        ("E.fopost", "[Stack]\nEffects = vignette grain\nLive = grain.Intensity"),
+    ]);
+    let bright = bright_scene();
+    let draw = || {
+        let mut stack = PostStack::load(&GPU, &runtime_folder(&project), "R.fofx").unwrap();
+        let ours = post(&mut stack, &upload_float(&bright), &PostFrame::default());
+        assert_close("R", &ours, |uv| bright.nearest(uv).zyx() * 0.25);
+        flush(&engine_effect(&project, "E.fofx")).texels
+    };
+    let before = draw();
+    let infos = crate::support::files_under(&project.root).into_keys().filter(|name| name.ends_with("-info"));
+    let infos: Vec<String> = infos.collect();
+    assert_eq!(infos.len(), 4);
+    let reorders: [fn(&mut [&str]); 2] = [|entries| entries.reverse(), |entries| entries.sort_unstable()];
+    for reorder in reorders {
+        for name in &infos {
+            let text = project.text(name);
+            let mut lines: Vec<&str> = text.lines().collect();
+            lines.split_mut(|line| line.starts_with('[')).for_each(reorder);
+            project.write(name, lines.join("\n"));
+        }
+        assert!(draw() == before);
+    }
+}
+
+#[test]
 fn color_lut_matches_its_tables() {
     let (_project, mut stack) =
         runtime_stack("Scene = Gamma\nEffects = colorLut\n[colorLut]\nIntensity = 0.8\nBlend = 0.25");

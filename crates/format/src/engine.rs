@@ -216,11 +216,20 @@ pub fn blocks(limits: &Limits) -> impl Iterator<Item = &'static Block> {
     BLOCKS.iter().filter(|block| limits.enable_3d || !block.needs_3d)
 }
 
+const GENERAL_SAMPLERS: [&str; 3] = ["MainTex", "IndoorMaskTex", "BackgroundTex"];
+const MODEL_SAMPLER: &str = "ModelTex";
+
+/// Whether the engine binds a sampler of this name, under some limits.
+pub(crate) fn is_sampler(name: &str) -> bool {
+    GENERAL_SAMPLERS.contains(&name)
+        || name.strip_prefix(MODEL_SAMPLER).is_some_and(|index| index.parse::<u32>().is_ok())
+}
+
 /// The names of the samplers that the engine binds.
 pub fn samplers(limits: &Limits) -> Vec<String> {
     let model_textures = if limits.enable_3d { limits.max_textures } else { 0 };
-    let general = ["MainTex", "IndoorMaskTex", "BackgroundTex"].map(str::to_owned);
-    general.into_iter().chain((0..model_textures).map(|index| format!("ModelTex{index}"))).collect()
+    let general = GENERAL_SAMPLERS.map(str::to_owned);
+    general.into_iter().chain((0..model_textures).map(|index| format!("{MODEL_SAMPLER}{index}"))).collect()
 }
 
 /// The GLSL that declares a sampler.

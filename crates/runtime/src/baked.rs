@@ -65,13 +65,14 @@ impl Baked {
                 (Err(fault), _) => Err(Error::Unreadable { file, reason: fault.to_string() }),
             }
         };
-        let state = render_state(&read(Output::SourceCopy)?, &limits)
-            .map_err(|reason| Error::Invalid { file: path.to_owned(), reason })?;
+        let copy = read(Output::SourceCopy)?;
+        let state = render_state(&copy, &limits).map_err(|reason| Error::Invalid { file: path.to_owned(), reason })?;
         let passes = (1..=state.passes.len() as u32).map(|pass| {
-            let info = PassInfo::parse(&read(Output::Info { pass })?).ok_or_else(|| Error::Invalid {
-                file: Output::Info { pass }.path(path),
-                reason: "it is cut short, or from an older baker".to_owned(),
-            })?;
+            let info =
+                PassInfo::parse_with_source(&read(Output::Info { pass })?, &copy).ok_or_else(|| Error::Invalid {
+                    file: Output::Info { pass }.path(path),
+                    reason: "it is cut short, or from an older baker".to_owned(),
+                })?;
             let stage = |stage| read(Output::Stage { pass, stage, flavor: Flavor::Wgsl });
             Ok(BakedPass { info, vertex: stage(StageKind::Vertex)?, fragment: stage(StageKind::Fragment)? })
         });
