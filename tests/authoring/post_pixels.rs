@@ -221,6 +221,44 @@ fn bloom_matches_its_formula_and_is_set_by_name() {
 }
 
 #[test]
+fn a_reload_that_the_driver_refuses_keeps_the_old_version() {
+    let chunk = |passes: &str, in_pass: &str, in_fused: &str| {
+        format!(
+            "[Chunk]\nId = fill\nSlot = OUTPUT\n[Passes]\n{passes}\n[Shader]\n\
+             vec4 fillGrey(vec2 uv) {{ {in_pass} return vec4(0.5); }}\n\
+             vec3 applyFill(vec3 color, vec2 uv) {{ {in_fused} return texture(fillFirst, uv).rgb; }}"
+        )
+    };
+    let (one, two) = ("First = fillGrey", "Added = fillGrey\nFirst = fillGrey");
+    let project =
+        baked(&[("F.fochunk", &*chunk(one, "", "")), ("R.fopost", "[Stack]\nTarget = Runtime\nEffects = fill")]);
+    let mut stack = PostStack::load(&GPU, &runtime_folder(&project), "R.fofx").unwrap();
+    let reload = |stack: &mut PostStack, text: String| {
+        project.write("F.fochunk", text);
+        project.ok(&["bake"]);
+        stack.reload(&runtime_folder(&project))
+    };
+    let assert_draws = |stack: &mut PostStack, grey: f32| {
+        assert_close("fill", &post(stack, &upload_float(&bright_scene()), &PostFrame::default()), |_| {
+            Vec3::splat(grey)
+        });
+    };
+    assert_draws(&mut stack, 0.5);
+    // It bakes, but no target here has a depth to write.
+    let depth = "gl_FragDepth = 0.5;";
+    let only_added = chunk("Added = fillDeep\nFirst = fillGrey", "", "")
+        + &format!("\nvec4 fillDeep(vec2 uv) {{ {depth} return vec4(0.0); }}");
+    for refused in [chunk(one, "", depth), chunk(one, depth, ""), only_added] {
+        assert!(matches!(reload(&mut stack, refused), Err(Error::Gpu { .. })));
+        assert_draws(&mut stack, 0.5);
+    }
+    // The fused pass is checked against its own targets when its number changes, and with no draw in between.
+    reload(&mut stack, chunk(two, "return vec4(0.25);", "")).unwrap();
+    assert!(matches!(reload(&mut stack, chunk(one, "", depth)), Err(Error::Gpu { .. })));
+    assert_draws(&mut stack, 0.25);
+}
+
+#[test]
 fn the_entries_of_an_info_file_may_come_in_any_order() {
     let chunk = "[Chunk]\nId = own\nSlot = OUTPUT\n[Params]\nGain = float 0.5\n[Passes]\nA = ownSwap\nB = ownDim from A\n[Shader]\n\
         vec4 ownSwap(vec2 uv) { return texture(sceneTexture, uv).bgra; }\n\

@@ -118,7 +118,7 @@ impl Preview {
 
     fn load_stack(&mut self, message: &fofx_client::Effect) -> Result<(Painter, Subject, SceneKind), Error> {
         let (mut stack, subject) = (PostStack::load(&self.gpu, message, &message.path)?, Subject::runtime_stack());
-        // A stack makes its pipelines as it draws.
+        // A stack makes its last pass's pipeline as it draws.
         let scene = self.studio.scene(SceneKind::Map, &subject, shader_time(self.settings.time));
         self.studio.draw_stack(&scene, &mut stack, self.settings.time)?;
         Ok((Painter::Stack(stack), subject, SceneKind::Map))

@@ -15,7 +15,7 @@ pub use frame::PostFrame;
 use crate::generated::{self, check_length, find, invalid};
 use crate::{
     Draw, Effect, Error, Geometry, Gpu, Program, QUAD_INDICES, Renderer, Source, Target, TargetFormat, Texture, Usage,
-    Vertex2D,
+    Variant, Vertex2D,
 };
 
 /// The format of a pass's output, and a good one for the scene: light above 1.0 survives in it.
@@ -48,6 +48,16 @@ struct PassOutput {
 
 impl PostStack {
     pub fn load(gpu: &Gpu, source: &(impl Source + ?Sized), path: &str) -> Result<PostStack, Error> {
+        PostStack::following(None, gpu, source, path)
+    }
+
+    /// Makes the pipelines of the chunks' own passes, and those that `earlier` has for a pass of the same name.
+    fn following(
+        earlier: Option<&PostStack>,
+        gpu: &Gpu,
+        source: &(impl Source + ?Sized),
+        path: &str,
+    ) -> Result<PostStack, Error> {
         let (Some(Manifest::Stack(manifest)), baked) = generated::load(source, path)? else {
             return Err(invalid(path, "it is not a post stack with `Target = Runtime`"));
         };
@@ -55,7 +65,15 @@ impl PostStack {
             return Err(invalid(path, "its manifest contradicts itself"));
         }
         let effect = |pass: usize| {
-            Ok(Effect::new(Program::new(gpu, &generated::part(&baked, pass..pass + 1)?, Usage::QuadSprite)?))
+            let part = generated::part(&baked, pass..pass + 1)?;
+            let program = match earlier.and_then(|stack| stack.program(&manifest.passes[pass].name)) {
+                Some(earlier) => earlier.successor(&part)?,
+                None => Program::new(gpu, &part, Usage::QuadSprite)?,
+            };
+            if pass + 1 < manifest.passes.len() {
+                program.prepare(PASS_FORMAT, Variant::default())?;
+            }
+            Ok(Effect::new(program))
         };
         Ok(PostStack {
             gpu: gpu.clone(),
@@ -70,9 +88,10 @@ impl PostStack {
         })
     }
 
-    /// Takes a new version, and keeps the values and textures that were set. After an error nothing has changed.
+    /// Takes a new version, and keeps the values and textures that were set. Its pipelines are made first, for every
+    /// kind of output that this version has drawn to. After an error nothing has changed.
     pub fn reload(&mut self, source: &(impl Source + ?Sized)) -> Result<(), Error> {
-        let next = PostStack::load(&self.gpu, source, &self.path)?;
+        let next = PostStack::following(Some(self), &self.gpu, source, &self.path)?;
         *self = PostStack {
             values: std::mem::take(&mut self.values),
             textures: std::mem::take(&mut self.textures),
@@ -143,6 +162,10 @@ impl PostStack {
             renderer.begin(target, None).draw(effect, &draw)?;
         }
         Ok(())
+    }
+
+    fn program(&self, pass: &str) -> Option<&Program> {
+        self.manifest.passes.iter().position(|it| it.name == pass).map(|index| self.effects[index].program())
     }
 
     fn inputs(&self) -> impl Iterator<Item = &PostInput> + Clone {
