@@ -40,6 +40,19 @@ fn edits_behind_linked_files_and_folders_are_seen() {
 }
 
 #[test]
+fn a_renamed_or_removed_link_to_a_folder_that_is_still_read_takes_its_outputs() {
+    let project = Project::with([("../lib/a.fofx", effect(0))]);
+    link(&project, "first", "../lib");
+    link(&project, "twin", "../lib");
+    project.start();
+    project.rename("first", "second");
+    assert_eq!(project.status()["effects"]["total"], 2);
+    project.remove("twin");
+    assert_eq!(project.status()["effects"]["total"], 1);
+    project.assert_outputs_are_clean();
+}
+
+#[test]
 fn a_link_in_the_middle_of_a_chain_can_be_pointed_elsewhere() {
     let project = Project::with([("../v1/a.fofx", effect(1)), ("../v2/a.fofx", effect(2))]);
     link(&project, "../links/current", "../v1");

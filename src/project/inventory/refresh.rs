@@ -166,9 +166,19 @@ impl Inventory {
         changes: &mut Changes,
     ) {
         self.overlay.lay_over(&mut listings);
+        let folders = index_folders(&listings);
         for (input, listing) in &mut listings {
+            // Its folder is still read, under another name: a link was renamed. No later look at the file would find that.
+            let has_moved = |resource: &str, old: &SourceFile| {
+                let places = old.path.parent().and_then(|folder| folders.get(folder)).filter(|_| !input.is_archive);
+                let prefix = fofx_format::path::folder(resource);
+                places.is_some_and(|places| !places.iter().any(|place| (&place.0, &*place.1) == (input, prefix)))
+            };
             for (resource, old) in self.listings.get(input).iter().flat_map(|listing| &listing.files) {
-                if has_gone_blank(old, listing.files.get(resource)) && doubts.raise(&old.path) {
+                if has_gone_blank(old, listing.files.get(resource))
+                    && !has_moved(resource, old)
+                    && doubts.raise(&old.path)
+                {
                     listing.files.insert(resource.clone(), old.clone());
                 }
             }
@@ -185,7 +195,7 @@ impl Inventory {
             }
         }
         (self.project, self.visited) = (project, visited);
-        (self.folders, self.listings) = (index_folders(&listings), listings);
+        (self.folders, self.listings) = (folders, listings);
     }
 
     /// Goes on with the last good project. Saves are still followed, and the caller drops the doubts of removals.
