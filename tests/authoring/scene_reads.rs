@@ -77,7 +77,7 @@ fn each_of_glsls_lookups_gives_linear_colour_and_stored_alpha() {
             ("textureProjLod(sceneTexture, vec3(uv, 1.0), 0.0).rgb", here),
             ("textureProjGrad(sceneTexture, vec3(uv, 1.0), zero, zero).rgb", here),
             ("texelFetch(sceneTexture, min(cell, textureSize(sceneTexture, 0)), 0).rgb", here),
-            ("texelFetchOffset(sceneTexture, cell, 0, ivec2(0)).rgb", here),
+            ("texelFetchOffset(sceneTexture, cell - by, 0, by).rgb", here),
             ("textureOffset(sceneTexture, uv, by).rgb", beside),
             ("textureLodOffset(sceneTexture, uv, 0.0, by).rgb", beside),
             ("textureGradOffset(sceneTexture, uv, zero, zero, by).rgb", beside),

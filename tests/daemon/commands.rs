@@ -221,3 +221,15 @@ fn the_daemon_serves_folders_whose_names_are_not_unicode() {
     project.ok(&["bake", "--out", "Other"]).says("16 files written");
     project.ok(&["bake", "--out", "Baking"]).says("nothing to do");
 }
+
+#[test]
+fn a_gather_that_wgsl_cannot_express_is_an_error_and_not_another_gather() {
+    for gather in
+        ["textureGatherOffset(MainTex, Uv, ivec2(Uv))", "textureGatherOffsets(MainTex, Uv, ivec2[4](BY, BY, BY, BY))"]
+    {
+        let text = effect(1).replace("[Effect]", "[Effect]\nVersion = 320").replace("texture(MainTex, Uv)", gather);
+        let project = Project::with([("a.fofx", text.replace("BY", "ivec2(1)"))]);
+        project.write("fofxd.toml", "renderers = [\"vulkan\"]");
+        project.run(&["bake", "--flavors", "wgsl"]).expect(1).says("at most one offset");
+    }
+}

@@ -1,6 +1,4 @@
-use fofx_proto::client_message::Kind as Sent;
 use fofx_proto::server_message::Kind as Received;
-use fofx_proto::{ClientMessage, ServerMessage, Subscribe, address, frame};
 use serde_json::Value;
 
 use crate::support::*;
@@ -10,12 +8,9 @@ fn names(line: &Value) -> Vec<&str> {
 }
 
 fn subscribe(project: &Project, protocol: u32, flavor: &str) -> impl FnMut() -> Received + use<> {
-    let mut stream = address::connect(&project.root).unwrap();
-    #[cfg(unix)]
-    interprocess::local_socket::traits::Stream::set_recv_timeout(&stream, Some(PATIENCE)).unwrap();
-    let request = Subscribe { protocol, name: "test".into(), flavors: vec![flavor.into()], held: Default::default() };
-    frame::write(&mut stream, &ClientMessage::from(Sent::Subscribe(request))).unwrap();
-    move || frame::read::<ServerMessage>(&mut stream, frame::MAX_SERVER_MESSAGE).unwrap().kind.unwrap()
+    let mut wire = wire::Wire::connect(project);
+    wire.send(wire::subscription_to(flavor, protocol));
+    move || wire.next()
 }
 
 #[test]

@@ -2,12 +2,11 @@
 //!
 //! The result is for naga alone: it may declare a type twice.
 
-use crate::compile::spirv::HEADER_WORDS;
 use std::collections::{HashMap, HashSet};
 
-use spirv::{BuiltIn, Decoration, GlslStd450Op as Glsl, Op, StorageClass};
+use spirv::{BuiltIn, Decoration, GlslStd450Op as Glsl, ImageOperands, Op, StorageClass};
 
-use crate::compile::spirv::instructions;
+use crate::compile::spirv::{HEADER_WORDS, instructions};
 
 const ID_BOUND: usize = 3;
 
@@ -39,6 +38,8 @@ struct Lowering {
     parts: HashMap<u32, (u32, u32)>,
     pointees: HashMap<u32, u32>,
     constants: HashMap<u32, u32>,
+    /// The type of each constant vector.
+    composites: HashMap<u32, u32>,
     /// The type that each variable holds.
     variables: HashMap<u32, u32>,
     /// The block and the member that are `gl_PointSize`, the variable that stands in for it, and the pointers to it.
@@ -56,6 +57,7 @@ impl Lowering {
             (Op::TypeStruct, &[id, first, second]) if first == second => _ = self.parts.insert(id, (first, 2)),
             (Op::TypePointer, &[id, _, pointee]) => _ = self.pointees.insert(id, pointee),
             (Op::Constant, &[_, id, value]) => _ = self.constants.insert(id, value),
+            (Op::ConstantComposite, &[kind, id, ..]) => _ = self.composites.insert(id, kind),
             (Op::Variable, &[pointer, id, ..]) => _ = self.variables.insert(id, self.pointees[&pointer]),
             (Op::MemberDecorate, &[block, member, decoration, value])
                 if (decoration, value) == (Decoration::BuiltIn as u32, BuiltIn::PointSize as u32) =>
@@ -64,6 +66,12 @@ impl Lowering {
             }
             (Op::TypeArray, [_, element, _]) if self.samplers.contains(element) => {
                 return Err("WebGPU has no arrays of samplers".to_owned());
+            }
+            // naga would drop these without a word.
+            (Op::ImageGather | Op::ImageDrefGather, &[_, _, _, _, _, mask, ..])
+                if mask & (ImageOperands::OFFSET | ImageOperands::CONST_OFFSETS).bits() != 0 =>
+            {
+                return Err("a gather in WebGPU has at most one offset, which is a constant".to_owned());
             }
             _ => {}
         }
@@ -91,6 +99,14 @@ impl Lowering {
                     if op == Op::IsNan { Op::UGreaterThan } else { Op::IEqual },
                     &[kind, id, magnitude, infinity],
                 );
+            }
+            // `textureLoad` has no offset, and naga drops it.
+            (Op::ImageFetch, &[kind, id, image, texel, mask, level, offset])
+                if mask == (ImageOperands::LOD | ImageOperands::CONST_OFFSET).bits() =>
+            {
+                let moved =
+                    self.value(Op::IAdd, self.composites.get(&offset).copied().unwrap_or(kind), &[texel, offset]);
+                self.emit(op, &[kind, id, image, moved, ImageOperands::LOD.bits(), level]);
             }
             (Op::OuterProduct, &[kind, id, left, right]) => self.outer_product(kind, id, left, right),
             (Op::ExtInst, &[kind, id, set, function, ref arguments @ ..]) => {
