@@ -112,6 +112,7 @@ impl Graph {
     }
 
     /// Frees the values beyond each cache's size. salsa does so by itself only on a write, and serving from the store makes none.
+    /// It also has the store write what was delivered.
     pub fn trim(&mut self) {
         self.db.trigger_lru_eviction();
         self.db.store().trim();

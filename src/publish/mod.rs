@@ -189,7 +189,7 @@ impl Publisher {
     /// Whether every file is still as it was left.
     pub fn is_intact(&self, path: &str, details: &Details) -> bool {
         let (out, path) = locate(&self.out, path);
-        let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+        let (folder, name) = (fofx_format::path::folder(path), fofx_format::path::file_name(path));
         let stamp_of = crate::platform::folder::stamps_in(&out.join(folder));
         details.files.iter().all(|file| stamp_of(&file.output.path(name)) == Some(file.stamp))
     }

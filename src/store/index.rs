@@ -38,11 +38,24 @@ pub struct Bucket {
     pub filter: [u8; 32],
 }
 
+impl Index {
+    fn from_bytes(mut bytes: &[u8]) -> io::Result<Box<Index>> {
+        let mut index = bytemuck::zeroed_box::<Index>();
+        bytes.read_exact(bytemuck::bytes_of_mut(&mut *index)).map(|()| index)
+    }
+
+    /// Each of sled's keys, and the bytes that it holds.
+    fn parts(&mut self) -> impl Iterator<Item = (Vec<u8>, &mut [u8])> {
+        let numbered = (0_u16..).zip(&mut self.buckets);
+        let buckets = numbered.map(|(number, bucket)| (number.to_be_bytes().to_vec(), bytemuck::bytes_of_mut(bucket)));
+        buckets.chain([(COVERED_KEY.into(), bytemuck::bytes_of_mut(&mut self.covered))])
+    }
+}
+
 /// What was last saved in a generation's folder, if that can be read.
 pub fn load(generation: &Path) -> Option<Box<Index>> {
     let answer = generation.join(FOLDER).exists().then(|| ask(generation, &[]))?.ok()?;
-    let mut index = bytemuck::zeroed_box::<Index>();
-    (&answer[..]).read_exact(bytemuck::bytes_of_mut(&mut *index)).ok().map(|()| index)
+    Index::from_bytes(&answer).ok()
 }
 
 pub fn save(generation: &Path, index: &Index) {
@@ -70,24 +83,30 @@ pub fn serve() -> io::Result<()> {
     let mut input = Vec::new();
     io::stdin().read_to_end(&mut input)?;
     let database = sled::Config::new().path(FOLDER).flush_every_ms(None).segment_size(1 << 15).open()?;
-    let mut index = bytemuck::zeroed_box::<Index>();
-    if !input.is_empty() {
-        (&input[..]).read_exact(bytemuck::bytes_of_mut(&mut *index))?;
+    match input.is_empty() {
+        true => io::stdout().write_all(bytemuck::bytes_of(&*read_from(&database)?)),
+        false => write_to(&database, Index::from_bytes(&input)?),
     }
-    let Index { covered, buckets } = &mut *index;
-    let numbered =
-        (0_u16..).zip(buckets).map(|(number, it)| (number.to_be_bytes().to_vec(), bytemuck::bytes_of_mut(it)));
-    let mut changes = sled::Batch::default();
-    for (key, part) in numbered.chain([(COVERED_KEY.into(), bytemuck::bytes_of_mut(covered))]) {
-        match database.get(&key)? {
-            Some(saved) if input.is_empty() => (&saved[..]).read_exact(part)?,
-            Some(saved) if saved == *part => {}
-            None if part.iter().all(|byte| *byte == 0) => {}
-            _ => changes.insert(key, &*part),
+}
+
+fn read_from(database: &sled::Db) -> io::Result<Box<Index>> {
+    let mut index = bytemuck::zeroed_box::<Index>();
+    for (key, part) in index.parts() {
+        if let Some(saved) = database.get(key)? {
+            (&saved[..]).read_exact(part)?;
         }
     }
-    if input.is_empty() {
-        return io::stdout().write_all(bytemuck::bytes_of(&*index));
+    Ok(index)
+}
+
+/// Writes only what differs, because sled gives no space back. A part that it lacks counts as zeroes.
+fn write_to(database: &sled::Db, mut index: Box<Index>) -> io::Result<()> {
+    let mut changes = sled::Batch::default();
+    for (key, part) in index.parts() {
+        let is_saved = database.get(&key)?.map_or_else(|| part.iter().all(|byte| *byte == 0), |saved| saved == *part);
+        if !is_saved {
+            changes.insert(key, &*part);
+        }
     }
     database.apply_batch(changes)?;
     Ok(database.flush().map(drop)?)

@@ -23,11 +23,11 @@ pub struct Outlook {
 pub type Foreseen = Vec<(blake3::Hash, Artifact)>;
 
 impl Outlook {
-    pub(super) fn translate(&self, compiled: &Compiled, stage: StageKind) -> Foreseen {
-        if compiled.spirv.len() > MAX_SPIRV_BYTES {
+    pub(super) fn translate(&self, compiled: Compiled, stage: StageKind) -> Foreseen {
+        let spirv = Blob::new(compiled.spirv);
+        if spirv.bytes().len() > MAX_SPIRV_BYTES || self.known.contains(&spirv.hash()) {
             return Foreseen::new();
         }
-        let spirv = Blob::new(compiled.spirv.clone());
         let task = |flavor: Flavor| {
             let input = match (flavor, source_of(flavor)?) {
                 (Flavor::SpvSdl | Flavor::Dxbc, _) => return None,
@@ -36,7 +36,6 @@ impl Outlook {
             };
             Some(Task::new(input, Op::Translate(stage, flavor)))
         };
-        let wanted = self.flavors.iter().filter(|_| !self.known.contains(&spirv.hash()));
-        wanted.filter_map(task).map(|task| (task.key, task.op.run(task.input.bytes()))).collect()
+        self.flavors.iter().filter_map(task).map(|task| (task.key, task.op.run(task.input.bytes()))).collect()
     }
 }

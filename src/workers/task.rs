@@ -91,7 +91,7 @@ impl Job {
                 twin.map(|(_, artifact)| artifact).filter(|it| it.is_ok() && compile::has_one_metal_text(&self.input));
             let artifact = same.cloned().unwrap_or_else(|| op.run(&self.input));
             if let (Some(outlook), Op::Compile(stage), Ok(compiled)) = (&self.outlook, op, &artifact) {
-                foreseen.extend(outlook.translate(&Compiled::decode(compiled.bytes()), *stage));
+                foreseen.extend(outlook.translate(Compiled::decode(compiled.bytes()), *stage));
             }
             artifacts.push(artifact);
         }
