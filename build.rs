@@ -1,5 +1,5 @@
 //! Names this build by its sources. The name is part of every cache key, so no change to a compiler's options, a check
-//! or a stored type can meet an artifact from before it.
+//! or a stored type can meet an artifact from before it. It also has the linker redirect one of glslang's calls.
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut hasher = blake3::Hasher::new();
@@ -15,5 +15,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         }
     }
     println!("cargo::rustc-env=FOFXD_SOURCE_HASH={}", &hasher.finalize().to_hex()[..16]);
+    // See `src/compile/glslang/tables.rs`.
+    if std::env::var("CARGO_CFG_TARGET_OS")? == "linux" {
+        println!("cargo::rustc-link-arg=-Wl,--wrap=_ZN7glslang10TPpContext8setInputERNS_13TInputScannerEb");
+    }
     Ok(())
 }

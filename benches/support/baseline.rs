@@ -10,7 +10,7 @@ use std::time::SystemTime;
 
 use fofx_format::sections::Document;
 use fofx_format::{Effect, Flavor, FlavorSet, Limits, Output, StageKind, text, value};
-use fofxd::compile::{self, sdl};
+use fofxd::compile::{self, Prelude, sdl};
 use fofxd::workers::hlsl::{HlslCompiler, build_dxbc};
 use rayon::prelude::*;
 
@@ -74,7 +74,8 @@ fn bake(sources: &Path, out: &Path, compiler: Option<HlslCompiler>) {
 fn bake_effect(out: &Path, path: &str, bytes: &[u8], flavors: FlavorSet, compiler: Option<&HlslCompiler>) {
     fs::create_dir_all(out.join(path).parent().unwrap()).unwrap();
     for (pass, texts) in (1..).zip(Effect::parse(&text::decode(bytes), &Limits::default()).passes) {
-        let compiled = StageKind::BOTH.map(|stage| compile::compile(&texts.stage(stage).unwrap().glsl, stage).unwrap());
+        let compiled = StageKind::BOTH
+            .map(|stage| compile::compile(&texts.stage(stage).unwrap().glsl, stage, Prelude::Whole).unwrap());
         for (stage, module) in StageKind::BOTH.into_iter().zip(&compiled) {
             let (spirv, remapped) = (&module.spirv, sdl::remap(&module.spirv, stage));
             let translate = |module: &[u8], flavor| compile::translate(module, stage, flavor).unwrap();

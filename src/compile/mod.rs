@@ -5,7 +5,6 @@ mod cross;
 pub mod direct3d;
 mod finding;
 mod glslang;
-mod glslang_log;
 mod reflect;
 pub mod reflection;
 pub mod sdl;
@@ -17,6 +16,7 @@ use fofx_format::{Code, Flavor, StageKind};
 use serde::{Deserialize, Serialize};
 
 pub use self::finding::{Anchor, Finding, Repair};
+pub use self::glslang::Prelude;
 use self::reflection::{Reflection, Resource, ResourceKind};
 
 #[derive(Serialize, Deserialize)]
@@ -32,16 +32,16 @@ impl Compiled {
 }
 
 /// Compiles one stage by itself. The result is what the engine gets from linking it with its partner.
-pub fn compile(glsl: &str, stage: StageKind) -> Result<Compiled, Vec<Finding>> {
+pub fn compile(glsl: &str, stage: StageKind, prelude: Prelude) -> Result<Compiled, Vec<Finding>> {
     // `#line` would make the compiler's line numbers ones that we cannot map back. It changes no output but `__LINE__`.
-    let log = match glslang::compile(glsl, stage) {
+    let log = match glslang::compile(glsl, stage, prelude) {
         Ok(words) => return Ok(Compiled { reflection: reflect::reflect(&words), spirv: spirv::to_bytes(&words) }),
         Err(log) if glsl.contains("\n#line") => {
-            glslang::compile(&glsl.replace("\n#line", "\n//"), stage).err().unwrap_or(log)
+            glslang::compile(&glsl.replace("\n#line", "\n//"), stage, prelude).err().unwrap_or(log)
         }
         Err(log) => log,
     };
-    Err(glslang_log::findings(&log, glsl))
+    Err(glslang::log::findings(&log, glsl))
 }
 
 /// The flavor that `flavor` is made from. `None` for `spv`, which is made from the text.

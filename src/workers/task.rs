@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::hlsl::{self, HlslCompiler};
 use super::outlook::{Foreseen, Outlook};
 use crate::blob::{self, Blob};
-use crate::compile::{self, Anchor, Compiled, Finding};
+use crate::compile::{self, Anchor, Compiled, Finding, Prelude};
 
 /// What a task gives. That of [`Op::Compile`] is an encoded [`compile::Compiled`].
 pub type Artifact = Result<Blob, Vec<Finding>>;
@@ -103,7 +103,9 @@ impl Op {
     pub(super) fn run(&self, input: &[u8]) -> Artifact {
         let text = || String::from_utf8_lossy(input);
         match self {
-            Op::Compile(stage) => compile::compile(&text(), *stage).map(|compiled| Blob::new(blob::encode(&compiled))),
+            Op::Compile(stage) => {
+                compile::compile(&text(), *stage, Prelude::Short).map(|compiled| Blob::new(blob::encode(&compiled)))
+            }
             Op::Translate(stage, flavor) => compile::translate(input, *stage, *flavor).map(Blob::new),
             Op::Dxbc { stage, level_nine, compiler } => {
                 match hlsl::build_dxbc(compiler, &text(), *stage, *level_nine) {

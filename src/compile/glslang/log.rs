@@ -7,7 +7,7 @@ use fofx_format::engine::{self, BLOCKS};
 use fofx_format::tokens::{is_identifier, tokens};
 use fofx_format::{Code, Limits};
 
-use super::{Anchor, Finding};
+use crate::compile::{Anchor, Finding};
 
 const MAX_FINDINGS: usize = 20;
 const MAX_MESSAGE_LEN: usize = 400;

@@ -4,6 +4,10 @@
 //! compiler's set-up twice, and would read `#include` files that the engine refuses.
 #![allow(unsafe_code)]
 
+pub mod log;
+mod prelude;
+mod tables;
+
 use std::ffi::{CStr, CString, c_char};
 
 use fofx_format::StageKind;
@@ -12,9 +16,21 @@ use glslang_sys as sys;
 
 static LIMITS: ResourceLimits = DEFAULT_LIMITS;
 
+/// Which of its built-in declarations glslang parses. The result of a compile is the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Prelude {
+    /// As in the engine.
+    Whole,
+    /// Less what the stage cannot need. Such compiles run one at a time in a process.
+    Short,
+}
+
 /// The stage's SPIR-V, or the compiler's log.
-pub fn compile(glsl: &str, stage: StageKind) -> Result<Vec<u32>, String> {
-    glslang::Compiler::acquire().ok_or("glslang did not start")?;
+pub fn compile(glsl: &str, stage: StageKind, prelude: Prelude) -> Result<Vec<u32>, String> {
+    tables::with_tables(glsl, prelude, || run(glsl, stage))
+}
+
+fn run(glsl: &str, stage: StageKind) -> Result<Vec<u32>, String> {
     let code = CString::new(glsl).map_err(|error| error.to_string())?;
     let input = sys::glslang_input_t {
         language: sys::glslang_source_t::GLSL,
