@@ -9,6 +9,7 @@ pub mod compile;
 mod daemon;
 mod graph;
 mod lsp;
+mod pace;
 mod platform;
 mod project;
 mod publish;

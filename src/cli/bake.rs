@@ -50,9 +50,11 @@ fn build(root: &Path, overrides: Overrides, mode: Mode, is_traced: bool, progres
     let request = Request::Build { overrides: overrides.clone(), mode };
     let mut has_said_so = false;
     let mut run = loop {
-        if !is_traced
-            && let Some(Reply::Built(summary)) = control::ask(root, &request, |counts| progress.show(|| counts))?
-        {
+        let show = |heard| match heard {
+            control::Progress::Working(counts) => progress.show(|| counts),
+            control::Progress::Waiting => {}
+        };
+        if !is_traced && let Some(Reply::Built(summary)) = control::ask(root, &request, show)? {
             return Ok(summary);
         }
         match OneShot::open(root, overrides.clone(), mode) {
@@ -114,9 +116,6 @@ impl Progress {
             return;
         }
         let Counts { total, pending, .. } = counts();
-        if total == 0 {
-            return;
-        }
         if std::io::stderr().is_terminal() {
             let style =
                 ProgressStyle::with_template("{bar:40.green} {pos}/{len} effects").expect("the template is valid");

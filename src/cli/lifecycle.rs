@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::Exit;
 use super::render::{self, GOOD};
-use crate::daemon::control::{self, OtherBuild, Reply, Request, Silent};
+use crate::daemon::control::{self, OtherBuild, Progress, Reply, Request, Silent};
 use crate::daemon::status::Status;
 use crate::daemon::{self, AlreadyRunning};
 use crate::platform;
@@ -102,8 +102,8 @@ fn spawn(root: &Path, overrides: &Overrides) -> Result<(Status, bool)> {
 
 fn status_of(root: &Path) -> Result<Option<Status>> {
     let mut has_said_so = false;
-    let reply = control::ask(root, &Request::Status { wait: false }, |counts| {
-        if counts.total == 0 && !std::mem::replace(&mut has_said_so, true) {
+    let reply = control::ask(root, &Request::Status { wait: false }, |progress| {
+        if matches!(progress, Progress::Waiting) && !std::mem::replace(&mut has_said_so, true) {
             render::note("waiting for the daemon to start");
         }
     })?;

@@ -22,8 +22,14 @@ const FIRST_EFFECT_PATH: &str = "Effects/Pulse.fofx";
 pub fn init(folder: &Path) -> Result<Exit> {
     fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
     create(folder, CONFIG_FILE, COMMENTED_DEFAULT)?;
-    let inventory =
-        Inventory::load(&dunce::canonicalize(folder)?, Default::default(), publish::known_outputs, &mut |_| {})?;
+    let inventory = Inventory::load(
+        &dunce::canonicalize(folder)?,
+        Default::default(),
+        publish::known_outputs,
+        &mut |_| {},
+        |_| (),
+    )?
+    .0;
     if inventory.project.fomain.is_none() && inventory.resources().is_empty() {
         create(folder, FIRST_EFFECT_PATH, FIRST_EFFECT)?;
     }

@@ -43,13 +43,20 @@ pub enum Request {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Reply {
-    /// More replies follow this one. The counts are zero while the daemon waits for another process's bake to end.
-    Progress(Counts),
+    /// More replies follow this one.
+    Progress(Progress),
     Status(Box<Status>),
     Built(Summary),
     /// The daemon's options do not cover the request. The caller does it itself, or asks again if the output folder is busy.
     Declined,
     Why(Result<String, String>),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Progress {
+    /// For another process's bake to end.
+    Waiting,
+    Working(Counts),
 }
 
 /// The daemon is of another build, and understands only `stop`.
@@ -70,13 +77,13 @@ impl Silent {
 }
 
 /// The daemon's final reply, or `None` if there is no daemon or it went away before answering.
-pub fn ask(root: &Path, request: &Request, mut on_progress: impl FnMut(Counts)) -> Result<Option<Reply>> {
+pub fn ask(root: &Path, request: &Request, mut on_progress: impl FnMut(Progress)) -> Result<Option<Reply>> {
     let Some((stream, messages)) = converse(root, Sent::Control(wire::control(request))) else { return Ok(None) };
     loop {
         match messages.recv_timeout(SILENCE_TIMEOUT).map_err(|_| Silent::of(Some(&stream)))?.map(|it| it.kind) {
             Ok(Some(Received::Control(control))) if control.build == crate::BUILD => {
                 match serde_json::from_str(&control.json)? {
-                    Reply::Progress(counts) => on_progress(counts),
+                    Reply::Progress(progress) => on_progress(progress),
                     reply => return Ok(Some(reply)),
                 }
             }

@@ -6,11 +6,11 @@ use anyhow::Result;
 use fofx_proto::server_message::Kind;
 use tokio::sync::mpsc::UnboundedReceiver;
 
-use super::control::Reply;
+use super::control::{Progress, Reply};
 use super::questions::HEARTBEAT_INTERVAL;
 use super::{Event, wire};
 use crate::publish::Busy;
-use crate::session::{Counts, Session};
+use crate::session::Session;
 
 const RETRY: Duration = Duration::from_millis(50);
 
@@ -36,7 +36,7 @@ pub async fn wait_for_session(
             last_heartbeat = Instant::now();
             for event in &held {
                 if let Event::Control(_, _, outbox) = event {
-                    outbox.send(Kind::Control(wire::control(&Reply::Progress(Counts::default()))));
+                    outbox.send(Kind::Control(wire::control(&Reply::Progress(Progress::Waiting))));
                 }
             }
         }

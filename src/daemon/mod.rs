@@ -29,6 +29,7 @@ use self::log::Log;
 use self::questions::Question;
 use self::status::Rebuild;
 use self::websocket::WebSocket;
+use crate::pace::Pace;
 use crate::project::Overrides;
 use crate::project::config::WebSocketConfig;
 use crate::session::{self, Happening, Mode, Session};
@@ -122,8 +123,11 @@ async fn serve(root: &Path, overrides: &Overrides, is_foreground: bool) -> Resul
     let (to_files, to_session) = (events.clone(), events.clone());
     let mut watcher = Watcher::new(root, home.state.path(), move |signal| to_files.send(Event::Files(signal)));
     let notify: session::Notify = Arc::new(move |event| to_session.send(Event::Session(event)));
-    let open =
-        || Session::open(root, overrides.clone(), Mode::Bake, notify.clone(), &mut |folder| watcher.watch(folder));
+    let open = || {
+        Session::open(root, overrides.clone(), Mode::Bake, Pace::RESPONSIVE, notify.clone(), &mut |folder| {
+            watcher.watch(folder)
+        })
+    };
     let Some((session, mut batch)) = lobby::wait_for_session(&mut queue, open).await? else { return Ok(End::Stopped) };
     let mut daemon = Daemon::new(home, session, watcher, events, is_foreground);
     let mut termination = pin!(crate::platform::termination());

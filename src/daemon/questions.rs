@@ -6,7 +6,7 @@ use fofx_format::FlavorSet;
 use fofx_proto::server_message::Kind;
 
 use super::connection::{ConnectionId, Outbox};
-use super::control::{Reply, Request};
+use super::control::{Progress, Reply, Request};
 use super::{Daemon, wire};
 use crate::session::{Mode, Summary, Totals};
 
@@ -128,7 +128,7 @@ impl Daemon {
             }
             if now > question.last_progress + PROGRESS_INTERVAL {
                 if question.outbox.unsent() == 0 {
-                    question.send(&Reply::Progress(self.session.counts()));
+                    question.send(&Reply::Progress(Progress::Working(self.session.counts())));
                 }
                 question.last_progress = now;
             }

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use fofx_proto::address::{STATE_FOLDER, marked_project};
 
 use crate::daemon::files::Files;
+use crate::pace::Pace;
 use crate::project::{Overrides, Stray};
 use crate::session::{self, Mode, Session};
 use crate::watch::{Signal, Watcher};
@@ -64,7 +65,9 @@ impl Checker {
             let mut watcher = Watcher::new(&root, &no_folder(&root), move |signal| to_files(Event::Files(signal)));
             let notify = Arc::new(move |event| to_session(Event::Session(event)));
             let overrides = Overrides { stray, ..Overrides::default() };
-            let session = Session::open(&root, overrides, Mode::Editor, notify, &mut |folder| watcher.watch(folder));
+            let session = Session::open(&root, overrides, Mode::Editor, Pace::RESPONSIVE, notify, &mut |folder| {
+                watcher.watch(folder)
+            });
             send(Event::Opened(Box::new((session, watcher))));
         });
     }

@@ -153,7 +153,7 @@ fn scan_archive(input: &Input) -> Result<Listing> {
             continue;
         }
         // An archive made on macOS has a `._name` of attributes for each file, which is not an effect.
-        if resource.rsplit('/').next().is_some_and(|file| file.starts_with("._")) {
+        if fofx_format::path::file_name(&resource).starts_with("._") {
             continue;
         }
         if !is_inner_path(&resource) {

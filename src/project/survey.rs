@@ -17,11 +17,14 @@ pub type Listings = BTreeMap<Input, Listing>;
 
 pub fn survey(overrides: &Overrides, known_outputs: KnownOutputs, reader: &mut Reader) -> Result<(Project, Listings)> {
     let project = Project::load(overrides, reader)?;
-    let excluded = output_folders(&project, known_outputs);
+    list_inputs(&project, known_outputs, reader).map(|listings| (project, listings))
+}
+
+pub fn list_inputs(project: &Project, known_outputs: KnownOutputs, reader: &mut Reader) -> Result<Listings> {
+    let excluded = output_folders(project, known_outputs);
     let inputs: BTreeSet<&Input> = project.inputs().collect();
     let scan = |input: &Input| Ok((input.clone(), scan::scan(input, &excluded, reader)?));
-    let listings = inputs.into_iter().map(scan).collect::<Result<_>>()?;
-    Ok((project, listings))
+    inputs.into_iter().map(scan).collect()
 }
 
 /// The folders that are never read as sources.

@@ -10,11 +10,13 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, bail};
 use fofx_format::Output;
+use fofx_format::path::{file_name, folder};
 
 use super::ledger::Record;
 use super::staged::{Staged, patiently, temporary};
 use super::{Plan, Published};
 use crate::blob::Blob;
+use crate::platform::folder::Folder;
 use crate::stamp::{self, Stamp};
 
 /// The coarsest clock of any file system, FAT's.
@@ -37,42 +39,53 @@ pub struct Written {
 /// Makes the folder hold exactly `plan`'s files for the effect at `path`. New bytes are all written aside before the
 /// first of them takes its name, so a full disk leaves the old version whole.
 pub fn write(root: &Path, out: &Path, path: &str, plan: &Plan, before: &Record) -> Result<Written> {
-    let folder = out.join(path.rsplit_once('/').map_or("", |(folder, _)| folder));
-    crate::state::ensure_folders(&folder, root).with_context(|| format!("cannot create {}", folder.display()))?;
+    let place = out.join(folder(path));
+    let opened = crate::state::ensure_folders(&place, root).and_then(|()| Folder::open(&place));
+    let folder = opened.with_context(|| format!("cannot create {}", place.display()))?;
     if before.details.is_none() {
         remove_temporaries(out, path, before);
     }
+    let name_of = |output: Output| output.path(file_name(path));
+    // With neither the first file nor the last, looking for each of the others is not worth its time.
+    let is_new =
+        [plan.files.first(), plan.files.last()].iter().flatten().all(|it| folder.stamp(&name_of(it.0)).is_none());
     let mut steps = Vec::new();
     for (index, (output, blob)) in plan.files.iter().enumerate() {
-        let target = out.join(output.path(path));
-        let known = before.details.iter().flat_map(|details| &details.files).find(|file| file.output == *output);
-        let step = match target.symlink_metadata() {
-            Ok(metadata) if holds(&target, &metadata, blob, known) => Step::Keep(metadata),
-            Ok(metadata) if metadata.is_dir() => bail!("cannot write {}: a folder is in its place", target.display()),
+        let name = name_of(*output);
+        let target = place.join(&name);
+        let known = || before.details.iter().flat_map(|details| &details.files).find(|file| file.output == *output);
+        let step = match (!is_new).then(|| target.symlink_metadata().ok()).flatten() {
+            Some(metadata) if holds(&target, &metadata, blob, known()) => Step::Keep(metadata),
+            Some(metadata) if metadata.is_dir() => bail!("cannot write {}: a folder is in its place", target.display()),
             existing => {
-                let fill = |file: &mut File| file.write_all(blob.bytes()).and_then(|()| date(file, *output, plan));
-                let staged = Staged::beside(&target, existing.is_err() && index < MAX_OPEN_FILES, fill);
+                let fill = |file: &mut File| {
+                    file.write_all(blob.bytes())?;
+                    // The copy must never be seen with another time. The others seldom need one set.
+                    if *output == Output::SourceCopy { date(file, *output, plan) } else { Ok(()) }
+                };
+                let new_in = (existing.is_none() && index < MAX_OPEN_FILES).then_some(&folder);
+                let staged = Staged::beside(&target, new_in, fill);
                 Step::Replace(staged.with_context(|| format!("cannot write {}", target.display()))?)
             }
         };
-        steps.push((*output, blob, target, step));
+        steps.push((*output, blob, name, target, step));
     }
     for dropped in before.owned.iter().filter(|owned| !plan.files.iter().any(|(output, _)| output == *owned)) {
         remove(&out.join(dropped.path(path)))?;
     }
     let mut written = Written { files: Vec::new(), count: 0 };
-    for (output, blob, target, step) in steps {
+    for (output, blob, name, target, step) in steps {
         written.count += usize::from(matches!(step, Step::Replace(_)));
-        let stamp = match step {
-            Step::Keep(metadata) if time_to_set(&metadata, output, plan).is_none() => Ok(Stamp::of(&metadata)),
-            Step::Keep(_) => {
-                let dated = open_for_times(&target).and_then(|file| date(&file, output, plan));
-                dated.and_then(|()| target.metadata()).map(|metadata| Stamp::of(&metadata))
-            }
-            Step::Replace(staged) => staged.commit(&target),
+        let in_place = match step {
+            Step::Keep(metadata) => Ok(metadata),
+            Step::Replace(staged) => staged.commit(&target, &folder, &name),
         };
-        let stamp = stamp.with_context(|| format!("cannot replace {}", target.display()))?;
-        written.files.push(Published { output, hash: blob.hash(), stamp });
+        let dated = in_place.and_then(|metadata| match time_to_set(&metadata, output, plan) {
+            Some(_) => date(&open_for_times(&target)?, output, plan).and_then(|()| target.metadata()),
+            None => Ok(metadata),
+        });
+        let metadata = dated.with_context(|| format!("cannot replace {}", target.display()))?;
+        written.files.push(Published { output, hash: blob.hash(), stamp: Stamp::of(&metadata) });
     }
     Ok(written)
 }

@@ -20,11 +20,10 @@ use self::files::Written;
 pub use self::ledger::known_outputs;
 use self::ledger::{Ledger, Record};
 use crate::blob::Blob;
+use crate::platform::folder::Folder;
 use crate::project::{Project, SourceKind, runtime_out};
 use crate::report::Report;
 use crate::stamp::Stamp;
-
-const ORDERS_IN_FLIGHT: usize = 16;
 
 /// Starts the output path of an effect that goes to [`runtime_out`]. No resource's path starts with a dot.
 pub const RUNTIME_PREFIX: &str = ".runtime/";
@@ -190,8 +189,9 @@ impl Publisher {
     pub fn is_intact(&self, path: &str, details: &Details) -> bool {
         let (out, path) = locate(&self.out, path);
         let (folder, name) = (fofx_format::path::folder(path), fofx_format::path::file_name(path));
-        let stamp_of = crate::platform::folder::stamps_in(&out.join(folder));
-        details.files.iter().all(|file| stamp_of(&file.output.path(name)) == Some(file.stamp))
+        Folder::open(&out.join(folder)).is_ok_and(|folder| {
+            details.files.iter().all(|file| folder.stamp(&file.output.path(name)) == Some(file.stamp))
+        })
     }
 
     /// The last good source, from its copy in the folder.
@@ -242,8 +242,8 @@ impl Publisher {
         }
     }
 
-    pub fn dispatch(&mut self) {
-        while self.in_flight.len() < ORDERS_IN_FLIGHT {
+    pub fn dispatch(&mut self, at_once: usize) {
+        while self.in_flight.len() < at_once {
             let is_removal = !self.removals.is_empty();
             if is_removal != self.is_removing && !self.in_flight.is_empty() {
                 return;

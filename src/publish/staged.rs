@@ -1,12 +1,12 @@
 //! A file that is written aside, and takes its name whole or not at all.
 
-use std::fs::{self, File};
+use std::fs::{self, File, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::platform::{self, folder};
-use crate::stamp::Stamp;
+use crate::platform;
+use crate::platform::folder::Folder;
 
 pub enum Staged {
     Unnamed(File),
@@ -17,9 +17,13 @@ pub enum Staged {
 pub struct Temporary(Option<PathBuf>);
 
 impl Staged {
-    /// `is_new` says that nothing is at `target` now.
-    pub fn beside(target: &Path, is_new: bool, fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<Staged> {
-        if is_new && let Some(mut file) = target.parent().and_then(folder::unnamed_file) {
+    /// `new_in` is the open folder of a `target` that is not expected to exist.
+    pub fn beside(
+        target: &Path,
+        new_in: Option<&Folder>,
+        fill: impl FnOnce(&mut File) -> io::Result<()>,
+    ) -> io::Result<Staged> {
+        if let Some(mut file) = new_in.and_then(Folder::unnamed_file) {
             return fill(&mut file).map(|()| Staged::Unnamed(file));
         }
         let path = temporary(target);
@@ -33,20 +37,21 @@ impl Staged {
         fill(&mut file).map(|()| staged)
     }
 
-    pub fn commit(self, target: &Path) -> io::Result<Stamp> {
+    /// `name` is that of `target` in `folder`.
+    pub fn commit(self, target: &Path, folder: &Folder, name: &str) -> io::Result<Metadata> {
         let mut named = match self {
             Staged::Named(named) => named,
-            Staged::Unnamed(file) => match folder::name_file(&file, target) {
-                // The engine's baker got there first.
+            Staged::Unnamed(file) => match folder.name_file(&file, name) {
+                // It is left from an earlier bake, or the engine's baker got there first.
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
-                    folder::name_file(&file, &temporary(target)).map(|()| Temporary(Some(temporary(target))))?
+                    folder.name_file(&file, &temporary_name(target)).map(|()| Temporary(Some(temporary(target))))?
                 }
-                named => return named.and_then(|()| file.metadata()).map(|metadata| Stamp::of(&metadata)),
+                named => return named.and_then(|()| file.metadata()),
             },
         };
         patiently(|| fs::rename(temporary(target), target))?;
         named.0 = None;
-        Ok(Stamp::of(&target.metadata()?))
+        target.metadata()
     }
 }
 
@@ -56,10 +61,14 @@ impl Drop for Temporary {
     }
 }
 
-/// The engine skips a name that starts with a dot. This one follows from the target, so it can be found after a crash.
 pub fn temporary(target: &Path) -> PathBuf {
-    let name = blake3::hash(target.file_name().unwrap_or_default().as_encoded_bytes());
-    target.with_file_name(format!(".fofxd-{}", &name.to_hex()[..16]))
+    target.with_file_name(temporary_name(target))
+}
+
+/// The engine skips a name that starts with a dot. This one follows from the target, so it can be found after a crash.
+fn temporary_name(target: &Path) -> String {
+    let hash = blake3::hash(target.file_name().unwrap_or_default().as_encoded_bytes());
+    format!(".fofxd-{}", &hash.to_hex()[..16])
 }
 
 /// On Windows the game, an indexer or a virus scanner can hold a file for a moment.

@@ -15,10 +15,8 @@ use crate::publish::{Details, Order, Plan, Receipt};
 use crate::report::Report;
 use crate::workers::{Budget, Finished, Op, Outlook, Priority, Task, Yield};
 
-/// Enough to keep the workers fed, and few enough that their values stay in the graph until they are written.
-const BUILDING_PER_CORE: usize = 32;
+/// Few enough that their values stay in the graph until they are written.
 const MAX_BUILDING: usize = 256;
-const MAX_WAITING_WRITES: usize = 32;
 const STARTS_PER_TURN: usize = 4;
 
 impl Session {
@@ -46,7 +44,7 @@ impl Session {
         self.jobs.cancel_abandoned();
         self.graph.trim();
         if !self.holds_writes {
-            self.publisher.dispatch();
+            self.publisher.dispatch(self.pace.writing);
         }
     }
 
@@ -70,8 +68,8 @@ impl Session {
     }
 
     fn can_start(&self) -> bool {
-        self.building.len() < MAX_BUILDING.min(BUILDING_PER_CORE * self.jobs.pool().cores())
-            && self.publisher.waiting() < MAX_WAITING_WRITES
+        self.building.len() < MAX_BUILDING.min(self.pace.building_per_core * self.jobs.pool().cores())
+            && self.publisher.waiting() < self.pace.waiting_to_write
     }
 
     /// Moves to the output folder that the configuration names now. The files in the old one stay.

@@ -29,6 +29,7 @@ pub use self::one_shot::OneShot;
 pub use self::summary::{Counts, Happening, Summary, Totals};
 pub use self::view::View;
 use crate::graph::Graph;
+use crate::pace::Pace;
 use crate::project::inventory::{Changes, Inventory};
 use crate::project::{Observer, Overrides, Project};
 use crate::publish::{self, Publisher};
@@ -62,6 +63,7 @@ pub struct Session {
     graph: Graph,
     jobs: Jobs,
     publisher: Publisher,
+    pace: Pace,
     notify: Notify,
     effects: BTreeMap<EffectId, Entry>,
     generated: Generated,
@@ -88,23 +90,32 @@ pub struct Session {
 
 impl Session {
     /// Reads the project. Nothing is built before [`Session::verify`] or [`Session::view`] asks for it.
-    pub fn open(root: &Path, overrides: Overrides, mode: Mode, notify: Notify, observer: Observer) -> Result<Session> {
+    pub fn open(
+        root: &Path,
+        overrides: Overrides,
+        mode: Mode,
+        pace: Pace,
+        notify: Notify,
+        observer: Observer,
+    ) -> Result<Session> {
         let _span = tracing::info_span!("read the project").entered();
-        let inventory = Inventory::load(root, overrides, publish::known_outputs, observer)?;
-        let (project, state) = (&inventory.project, StateFolder::of(root));
+        let state = StateFolder::of(root);
         let create = || state.create().with_context(|| format!("cannot create {}", state.path().display()));
-        let (has_state, publisher) = match mode {
-            Mode::Bake => (true, create().and_then(|()| open_publisher(project, &notify))?),
-            Mode::Check => (create().is_ok(), Publisher::reader(project)),
-            Mode::Editor => (false, Publisher::reader(project)),
+        let open_state = |project: &Project| match mode {
+            Mode::Bake => create().and_then(|()| Ok((true, open_publisher(project, &notify)?))),
+            Mode::Check => Ok((create().is_ok(), Publisher::reader(project))),
+            Mode::Editor => Ok((false, Publisher::reader(project))),
         };
+        let (inventory, opened) = Inventory::load(root, overrides, publish::known_outputs, observer, open_state)?;
+        let (project, (has_state, publisher)) = (&inventory.project, opened?);
         let store = Store::new(has_state.then(|| state.store()), project.config.store.size_bytes());
         let on_built = notify.clone();
         let mut session = Session {
             graph: Graph::new(store),
-            jobs: Jobs::new(Pool::new(move |finished| on_built(Event::Built(finished)))),
+            jobs: Jobs::new(Pool::new(pace, move |finished| on_built(Event::Built(finished)))),
             inventory,
             publisher,
+            pace,
             notify,
             effects: BTreeMap::new(),
             generated: Generated::default(),

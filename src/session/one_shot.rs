@@ -6,6 +6,7 @@ use std::sync::{Arc, mpsc};
 use anyhow::Result;
 
 use super::{Event, Mode, Session, Summary};
+use crate::pace::Pace;
 use crate::project::Overrides;
 
 pub struct OneShot {
@@ -16,8 +17,14 @@ pub struct OneShot {
 impl OneShot {
     pub fn open(root: &Path, overrides: Overrides, mode: Mode) -> Result<OneShot> {
         let (sender, events) = mpsc::channel();
-        let session =
-            Session::open(root, overrides, mode, Arc::new(move |event| drop(sender.send(event))), &mut |_| {})?;
+        let session = Session::open(
+            root,
+            overrides,
+            mode,
+            Pace::BULK,
+            Arc::new(move |event| drop(sender.send(event))),
+            &mut |_| {},
+        )?;
         Ok(OneShot { session, events })
     }
 

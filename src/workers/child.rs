@@ -15,8 +15,6 @@ const STACK_BYTES: usize = 256 << 20;
 const WATCH_INTERVAL: Duration = Duration::from_millis(20);
 /// The compilers keep what a huge stage took, so after one the worker ends, and its parent starts another.
 const MAX_KEPT_MB: usize = 160;
-/// The longest that a batch goes on to further jobs, and so about the longest that a save waits for a worker.
-const BATCH_TIME: Duration = Duration::from_millis(2);
 
 static RUNNING: Mutex<Option<(Instant, Budget)>> = Mutex::new(None);
 
@@ -32,14 +30,14 @@ pub fn run() -> io::Result<()> {
         let (mut input, mut output) = (io::stdin().lock(), crate::platform::unbuffered_stdout()?);
         task::send(&mut output, &crate::BUILD)?;
         loop {
-            let jobs: Vec<Job> = task::receive(&mut input)?;
+            let (jobs, batch_time): (Vec<Job>, Duration) = task::receive(&mut input)?;
             let started = Instant::now();
             let mut yields = Vec::new();
             for job in jobs {
                 set_running(Some((Instant::now(), job.budget)));
                 watchdog.unpark();
                 yields.push(job.run());
-                if started.elapsed() > BATCH_TIME {
+                if started.elapsed() > batch_time {
                     break;
                 }
             }

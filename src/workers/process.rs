@@ -3,6 +3,7 @@
 use std::io::{self, BufReader};
 use std::process::{Child, ChildStdin, ChildStdout, ExitStatus};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use super::child;
 use super::task::{self, Answer, Job};
@@ -38,8 +39,9 @@ impl Process {
         self.child.clone()
     }
 
-    pub fn run(&mut self, jobs: &[Job]) -> io::Result<Answer> {
-        task::send(&mut self.input, &jobs)?;
+    /// The answer is for the first job, and for those that begin within `batch_time`.
+    pub fn run(&mut self, jobs: &[Job], batch_time: Duration) -> io::Result<Answer> {
+        task::send(&mut self.input, &(jobs, batch_time))?;
         task::receive(&mut self.output)
     }
 

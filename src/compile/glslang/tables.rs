@@ -94,8 +94,8 @@ unsafe extern "C" fn on_input(context: *mut (), scanner: *mut Scanner, flag: boo
         let Scanner { count, texts, lengths, .. } = scanner.read();
         SHORTENING.with_borrow_mut(|shortening| {
             let Some(Shortening { names, omitted, texts: kept }) = shortening else { return };
-            let whole = String::from_utf8_lossy(std::slice::from_raw_parts(*texts, *lengths));
-            let short = if count == 1 { names.declarations(&whole, omitted.as_mut()) } else { names.macros(&whole) };
+            let whole = str::from_utf8(std::slice::from_raw_parts(*texts, *lengths)).expect("a prelude is ASCII");
+            let short = if count == 1 { names.declarations(whole, omitted.as_mut()) } else { names.macros(whole) };
             // The scanner miscounts in an empty first text.
             let short = kept.push_mut(short + "\n");
             (*texts, *lengths) = (short.as_ptr(), short.len());

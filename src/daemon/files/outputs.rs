@@ -58,7 +58,7 @@ impl Outputs {
         let is_folder = self.is_watching(path) || (change == Change::Arrived && path.is_dir());
         let name = display(inside, Path::new(""));
         // Our own temporary files have such names, and leave as they take their real ones.
-        let is_hidden = name.rsplit('/').next().is_some_and(|name| name.starts_with('.'));
+        let is_hidden = fofx_format::path::file_name(&name).starts_with('.');
         if change == Change::Left && !is_hidden && project.fomain.is_some() {
             self.deletions_until = Some(now + DELETION_QUIET);
         }

@@ -18,7 +18,7 @@ use self::overlay::Overlay;
 pub use self::refresh::Changes;
 use super::pack::Input;
 use super::reader::{Reader, Visited};
-use super::survey::{KnownOutputs, Listings, survey};
+use super::survey::{KnownOutputs, Listings, list_inputs};
 use super::{Observer, Overrides, Pack, Project, SourceFile, display, physical};
 use crate::report::Report;
 
@@ -38,16 +38,22 @@ pub struct Inventory {
 }
 
 impl Inventory {
-    pub fn load(
+    /// `meanwhile` gets the configuration, and runs on another thread while the sources are read.
+    pub fn load<T: Send>(
         root: &Path,
         overrides: Overrides,
         known_outputs: KnownOutputs,
         observer: Observer,
-    ) -> Result<Inventory> {
+        meanwhile: impl FnOnce(&Project) -> T + Send,
+    ) -> Result<(Inventory, T)> {
         let mut reader = Reader::new(root, observer);
-        let (project, listings) = survey(&overrides, known_outputs, &mut reader)?;
+        let (project, mut made) = (Project::load(&overrides, &mut reader)?, None);
+        let listings = rayon::in_place_scope(|scope| {
+            scope.spawn(|_| made = Some(meanwhile(&project)));
+            list_inputs(&project, known_outputs, &mut reader)
+        })?;
         let (folders, visited) = (index_folders(&listings), reader.visited);
-        Ok(Inventory {
+        let inventory = Inventory {
             project,
             fault: None,
             overrides,
@@ -57,7 +63,8 @@ impl Inventory {
             folders,
             doubts: FxHashMap::default(),
             overlay: Overlay::default(),
-        })
+        };
+        Ok((inventory, made.expect("the scope has waited for it")))
     }
 
     /// Makes an editor's unsaved text stand for the source file at the absolute `path`, which need not exist. `None` goes

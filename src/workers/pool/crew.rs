@@ -108,11 +108,11 @@ impl Crew {
     }
 
     /// What the calling handler does next. `idle` is the time since its last job.
-    pub fn next_duty(&mut self, has_process: bool, idle: Duration) -> Duty {
+    pub fn next_duty(&mut self, has_process: bool, idle: Duration, batch_jobs: usize) -> Duty {
         let handler = std::thread::current();
         self.own().is_compiler &= has_process;
         let place = self.sleepers.iter().position(|sleeper| sleeper.id() == handler.id());
-        let duty = self.choose_duty(idle);
+        let duty = self.choose_duty(idle, batch_jobs);
         let member = self.own();
         member.is_busy = matches!(duty, Duty::Jobs(_) | Duty::WarmUp);
         member.is_compiler |= matches!(duty, Duty::WarmUp) || matches!(&duty, Duty::Jobs(jobs) if jobs[0].is_compile());
@@ -129,7 +129,7 @@ impl Crew {
         duty
     }
 
-    fn choose_duty(&mut self, idle: Duration) -> Duty {
+    fn choose_duty(&mut self, idle: Duration, batch_jobs: usize) -> Duty {
         if self.is_closed {
             return Duty::Leave;
         }
@@ -137,7 +137,7 @@ impl Crew {
         // While another worker has nothing to do, each result should come back at once: it may lead to work for that one.
         let is_busy_all_round = self.sleepers.iter().all(|sleeper| sleeper.id() == std::thread::current().id());
         let sharers = if is_busy_all_round { self.workers() } else { usize::MAX };
-        let jobs = self.queue.take(is_compiler || self.needs_compiler(), sharers);
+        let jobs = self.queue.take(is_compiler || self.needs_compiler(), sharers, batch_jobs);
         if !jobs.is_empty() {
             Duty::Jobs(jobs)
         } else if !is_compiler && self.count(|member| member.is_compiler) < self.resident() {

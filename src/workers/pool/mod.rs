@@ -15,6 +15,7 @@ use self::handler::Handler;
 use self::queue::Queued;
 pub use self::queue::{JobId, Priority};
 use super::task::{Job, Yield};
+use crate::pace::Pace;
 
 const SUPERVISION_INTERVAL: Duration = Duration::from_millis(50);
 
@@ -30,16 +31,17 @@ pub struct Pool {
 
 struct Shared {
     crew: Mutex<Crew>,
+    pace: Pace,
     /// Wakes the supervisor.
     work_started: Condvar,
     on_finished: Box<dyn Fn(Vec<Finished>) + Send + Sync>,
 }
 
 impl Pool {
-    pub fn new(on_finished: impl Fn(Vec<Finished>) + Send + Sync + 'static) -> Pool {
+    pub fn new(pace: Pace, on_finished: impl Fn(Vec<Finished>) + Send + Sync + 'static) -> Pool {
         let crew = Crew::new(std::thread::available_parallelism().map_or(1, usize::from));
         let shared =
-            Shared { crew: Mutex::new(crew), work_started: Condvar::new(), on_finished: Box::new(on_finished) };
+            Shared { crew: Mutex::new(crew), pace, work_started: Condvar::new(), on_finished: Box::new(on_finished) };
         Pool { shared: Arc::new(shared), next_id: 0 }
     }
 

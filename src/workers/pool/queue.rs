@@ -11,7 +11,6 @@ const COMPILES_PER_COMPILER: usize = 48;
 /// A longer stage counts as several compiles.
 const ORDINARY_STAGE_BYTES: usize = 2 << 10;
 /// Each round trip to a worker wakes three threads, so the small jobs of a backlog travel together.
-const MAX_BATCH: usize = 12;
 const MAX_BATCHED_INPUT: usize = 16 << 10;
 
 pub type JobId = u64;
@@ -76,12 +75,12 @@ impl Queue {
 
     /// One urgent job, or a batch of the backlog that is no more than a fair part for each of `sharers`.
     /// A worker that can compile does that first, since the others cannot.
-    pub fn take(&mut self, can_compile: bool, sharers: usize) -> Vec<Queued> {
+    pub fn take(&mut self, can_compile: bool, sharers: usize, most: usize) -> Vec<Queued> {
         if let Some(position) = self.urgent.iter().position(|queued| can_compile || !queued.is_compile()) {
             return self.urgent.remove(position).into_iter().collect();
         }
         let lane = if can_compile && !self.compiles.is_empty() { &mut self.compiles } else { &mut self.others };
-        let fair_part = (lane.len() / sharers).min(MAX_BATCH);
+        let fair_part = (lane.len() / sharers).min(most);
         let count = lane.iter().take(fair_part).take_while(|queued| !queued.runs_alone).count();
         lane.drain(..count.max(1).min(lane.len())).collect()
     }
