@@ -32,7 +32,7 @@ impl Pace {
     /// For a command that has all its work from the start.
     pub const BULK: Pace = Pace {
         batch_time: Duration::from_millis(20),
-        batch_jobs: 120,
+        batch_jobs: 64,
         building_per_core: 128,
         writing: 64,
         waiting_to_write: 256,

@@ -12,7 +12,8 @@ pub const MAX_CLIENT_MESSAGE: usize = 16 << 20;
 
 pub fn write(stream: &mut impl Write, message: &impl Message) -> io::Result<()> {
     let length = u32::try_from(message.encoded_len()).map_err(io::Error::other)?;
-    let mut frame = length.to_le_bytes().to_vec();
+    let mut frame = Vec::with_capacity(size_of_val(&length) + length as usize);
+    frame.extend(length.to_le_bytes());
     message.encode(&mut frame)?;
     stream.write_all(&frame)
 }

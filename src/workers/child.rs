@@ -4,7 +4,8 @@ use std::io;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use super::task::{self, Answer, Budget, Job};
+use super::pipe::Pipe;
+use super::task::{Budget, Job};
 
 /// The argument that makes the fofxd binary a worker.
 pub const ARGUMENT: &str = "__worker";
@@ -27,10 +28,10 @@ pub fn memory_budget() -> Option<u64> {
 pub fn run() -> io::Result<()> {
     let (watchdog, end_if_orphaned) = (std::thread::current(), crate::platform::orphan_guard());
     let serve = move || -> io::Result<()> {
-        let (mut input, mut output) = (io::stdin().lock(), crate::platform::unbuffered_stdout()?);
-        task::send(&mut output, &crate::BUILD)?;
+        let mut parent = Pipe::new(io::stdin().lock(), crate::platform::unbuffered_stdout()?);
+        parent.send(crate::BUILD, &[(); 0])?;
         loop {
-            let (jobs, batch_time): (Vec<Job>, Duration) = task::receive(&mut input)?;
+            let (batch_time, jobs): (Duration, Vec<Job>) = parent.receive()?;
             let started = Instant::now();
             let mut yields = Vec::new();
             for job in jobs {
@@ -43,7 +44,7 @@ pub fn run() -> io::Result<()> {
             }
             set_running(None);
             let is_last = started.elapsed() > WATCH_INTERVAL && resident_mb() > MAX_KEPT_MB;
-            task::send(&mut output, &Answer { yields, is_last })?;
+            parent.send(is_last, &yields)?;
             if is_last {
                 return Ok(());
             }

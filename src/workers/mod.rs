@@ -3,6 +3,7 @@
 pub mod child;
 pub mod hlsl;
 mod outlook;
+mod pipe;
 mod pool;
 mod process;
 mod task;

@@ -1,18 +1,18 @@
 //! The outside of one worker process.
 
-use std::io::{self, BufReader};
+use std::io;
 use std::process::{Child, ChildStdin, ChildStdout, ExitStatus};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use super::child;
-use super::task::{self, Answer, Job};
+use super::pipe::Pipe;
+use super::task::{Answer, Job};
 use crate::platform;
 
 pub struct Process {
     child: Killer,
-    input: ChildStdin,
-    output: BufReader<ChildStdout>,
+    pipe: Pipe<ChildStdout, ChildStdin>,
 }
 
 /// Ends a worker from another thread. The child is gone from it once it was waited for, so no other process with its
@@ -24,12 +24,8 @@ impl Process {
     pub fn spawn() -> io::Result<Process> {
         let mut child = platform::spawn_helper(child::ARGUMENT, None)?;
         let (input, output) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
-        let mut process = Process {
-            child: Killer(Arc::new(Mutex::new(Some(child)))),
-            input,
-            output: BufReader::with_capacity(1 << 16, output),
-        };
-        match task::receive::<String>(&mut process.output)? == crate::BUILD {
+        let mut process = Process { child: Killer(Arc::new(Mutex::new(Some(child)))), pipe: Pipe::new(output, input) };
+        match process.pipe.receive::<String, ()>()?.0 == crate::BUILD {
             true => Ok(process),
             false => Err(io::Error::other("the fofxd program was replaced by another version: start the daemon again")),
         }
@@ -41,8 +37,8 @@ impl Process {
 
     /// The answer is for the first job, and for those that begin within `batch_time`.
     pub fn run(&mut self, jobs: &[Job], batch_time: Duration) -> io::Result<Answer> {
-        task::send(&mut self.input, &(jobs, batch_time))?;
-        task::receive(&mut self.output)
+        self.pipe.send(batch_time, jobs)?;
+        self.pipe.receive().map(|(is_last, yields)| Answer { yields, is_last })
     }
 
     /// Ends the process if it still runs, and says how it ended.

@@ -1,11 +1,9 @@
-//! The work that a worker does, and the messages that carry it.
+//! The work that a worker does.
 
-use std::io::{self, Read, Write};
 use std::time::Duration;
 
 use bytes::Bytes;
 use fofx_format::{Flavor, StageKind};
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::hlsl::{self, HlslCompiler};
@@ -50,7 +48,6 @@ pub struct Yield {
 }
 
 /// What a worker sends back for a list of jobs.
-#[derive(Serialize, Deserialize)]
 pub(super) struct Answer {
     /// Of the first job, and of as many more as it did in a moment.
     pub yields: Vec<Yield>,
@@ -118,13 +115,4 @@ impl Op {
             }
         }
     }
-}
-
-pub(super) fn send(pipe: &mut impl Write, message: &impl Serialize) -> io::Result<()> {
-    fofx_proto::frame::write(pipe, &blob::encode(message))
-}
-
-pub(super) fn receive<T: DeserializeOwned>(pipe: &mut impl Read) -> io::Result<T> {
-    let message: Bytes = fofx_proto::frame::read(pipe, fofx_proto::frame::MAX_SERVER_MESSAGE)?;
-    postcard::from_bytes(&message).map_err(io::Error::other)
 }
