@@ -5,8 +5,12 @@
 
 use std::time::Duration;
 
-#[derive(Clone, Copy, Debug)]
+use crate::compile::Prelude;
+
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Pace {
+    /// A short one makes a worker start sooner, and may make it start again later.
+    pub prelude: Prelude,
     /// How long a worker goes on to further jobs of a batch, before it answers.
     pub batch_time: Duration,
     /// About as many as fit in that time.
@@ -22,6 +26,7 @@ pub struct Pace {
 impl Pace {
     /// For a process in which a save or a key may come at any moment.
     pub const RESPONSIVE: Pace = Pace {
+        prelude: Prelude::AllFunctions,
         batch_time: Duration::from_millis(2),
         batch_jobs: 12,
         building_per_core: 32,
@@ -31,6 +36,7 @@ impl Pace {
 
     /// For a command that has all its work from the start.
     pub const BULK: Pace = Pace {
+        prelude: Prelude::Short,
         batch_time: Duration::from_millis(20),
         batch_jobs: 64,
         building_per_core: 128,

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::pipe::Pipe;
 use super::task::{Budget, Job};
+use crate::pace::Pace;
 
 /// The argument that makes the fofxd binary a worker.
 pub const ARGUMENT: &str = "__worker";
@@ -31,14 +32,14 @@ pub fn run() -> io::Result<()> {
         let mut parent = Pipe::new(io::stdin().lock(), crate::platform::unbuffered_stdout()?);
         parent.send(crate::BUILD, &[(); 0])?;
         loop {
-            let (batch_time, jobs): (Duration, Vec<Job>) = parent.receive()?;
+            let (pace, jobs): (Pace, Vec<Job>) = parent.receive()?;
             let started = Instant::now();
             let mut yields = Vec::new();
             for job in jobs {
                 set_running(Some((Instant::now(), job.budget)));
                 watchdog.unpark();
-                yields.push(job.run());
-                if started.elapsed() > batch_time {
+                yields.push(job.run(pace.prelude));
+                if started.elapsed() > pace.batch_time {
                     break;
                 }
             }

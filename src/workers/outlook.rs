@@ -23,10 +23,10 @@ pub struct Outlook {
 pub type Foreseen = Vec<(blake3::Hash, Artifact)>;
 
 impl Outlook {
-    pub(super) fn translate(&self, compiled: Compiled, stage: StageKind) -> Foreseen {
+    pub(super) fn tasks(&self, compiled: Compiled, stage: StageKind) -> Vec<Task> {
         let spirv = Blob::new(compiled.spirv);
         if spirv.bytes().len() > MAX_SPIRV_BYTES || self.known.contains(&spirv.hash()) {
-            return Foreseen::new();
+            return Vec::new();
         }
         let task = |flavor: Flavor| {
             let input = match (flavor, source_of(flavor)?) {
@@ -36,6 +36,6 @@ impl Outlook {
             };
             Some(Task::new(input, Op::Translate(stage, flavor)))
         };
-        self.flavors.iter().filter_map(task).map(|task| (task.key, task.op.run(task.input.bytes()))).collect()
+        self.flavors.iter().filter_map(task).collect()
     }
 }

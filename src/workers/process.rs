@@ -3,11 +3,11 @@
 use std::io;
 use std::process::{Child, ChildStdin, ChildStdout, ExitStatus};
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
 use super::child;
 use super::pipe::Pipe;
 use super::task::{Answer, Job};
+use crate::pace::Pace;
 use crate::platform;
 
 pub struct Process {
@@ -35,9 +35,9 @@ impl Process {
         self.child.clone()
     }
 
-    /// The answer is for the first job, and for those that begin within `batch_time`.
-    pub fn run(&mut self, jobs: &[Job], batch_time: Duration) -> io::Result<Answer> {
-        self.pipe.send(batch_time, jobs)?;
+    /// The answer is for the first job, and for those that begin within the time of a batch.
+    pub fn run(&mut self, jobs: &[Job], pace: Pace) -> io::Result<Answer> {
+        self.pipe.send(pace, jobs)?;
         self.pipe.receive().map(|(is_last, yields)| Answer { yields, is_last })
     }
 

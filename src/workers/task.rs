@@ -75,7 +75,7 @@ impl Task {
 }
 
 impl Job {
-    pub(super) fn run(&self) -> Yield {
+    pub(super) fn run(&self, prelude: Prelude) -> Yield {
         let Yield { mut artifacts, mut foreseen } = Yield::default();
         for op in &self.ops {
             let twin = match *op {
@@ -86,9 +86,10 @@ impl Job {
             };
             let same =
                 twin.map(|(_, artifact)| artifact).filter(|it| it.is_ok() && compile::has_one_metal_text(&self.input));
-            let artifact = same.cloned().unwrap_or_else(|| op.run(&self.input));
+            let artifact = same.cloned().unwrap_or_else(|| op.run(&self.input, prelude));
             if let (Some(outlook), Op::Compile(stage), Ok(compiled)) = (&self.outlook, op, &artifact) {
-                foreseen.extend(outlook.translate(Compiled::decode(compiled.bytes()), *stage));
+                let tasks = outlook.tasks(Compiled::decode(compiled.bytes()), *stage);
+                foreseen.extend(tasks.iter().map(|task| (task.key, task.op.run(task.input.bytes(), prelude))));
             }
             artifacts.push(artifact);
         }
@@ -97,11 +98,11 @@ impl Job {
 }
 
 impl Op {
-    pub(super) fn run(&self, input: &[u8]) -> Artifact {
+    fn run(&self, input: &[u8], prelude: Prelude) -> Artifact {
         let text = || String::from_utf8_lossy(input);
         match self {
             Op::Compile(stage) => {
-                compile::compile(&text(), *stage, Prelude::Short).map(|compiled| Blob::new(blob::encode(&compiled)))
+                compile::compile(&text(), *stage, prelude).map(|compiled| Blob::new(blob::encode(&compiled)))
             }
             Op::Translate(stage, flavor) => compile::translate(input, *stage, *flavor).map(Blob::new),
             Op::Dxbc { stage, level_nine, compiler } => {

@@ -16,12 +16,16 @@ use glslang_sys as sys;
 
 static LIMITS: ResourceLimits = DEFAULT_LIMITS;
 
-/// Which of its built-in declarations glslang parses. The result of a compile is the same.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Which of its built-in declarations glslang parses. The result of a compile is the same. In one process, only
+/// compiles with the whole prelude run side by side.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Prelude {
     /// As in the engine.
     Whole,
-    /// Less what the stage cannot need. Such compiles run one at a time in a process.
+    /// Less the limits and macros that the stage does not name.
+    AllFunctions,
+    /// Also less the unusual functions. The first compile takes a quarter of the time, but a stage that names one of those
+    /// is a first compile again.
     Short,
 }
 

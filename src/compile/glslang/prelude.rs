@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 
 /// The functions of GLSL ES 3.00, which is what every renderer of the engine has. They are declared whether the first
 /// stage names them or not, because all stages of a process share one table of functions.
-const USUAL_FUNCTIONS: &str = "\
+pub const USUAL_FUNCTIONS: &str = "\
     abs acos acosh all any asin asinh atan atanh ceil clamp cos cosh cross dFdx dFdy degrees determinant distance dot equal \
     exp exp2 faceforward floatBitsToInt floatBitsToUint floor fract fwidth greaterThan greaterThanEqual intBitsToFloat \
     inverse inversesqrt isinf isnan length lessThan lessThanEqual log log2 matrixCompMult max min mix mod modf normalize not \
@@ -20,9 +20,33 @@ const USUAL_FUNCTIONS: &str = "\
 const LIMIT_PREFIXES: [&str; 2] = ["gl_Max", "gl_Min"];
 /// Another declaration has it as its length.
 const LIMIT_IN_USE: &str = "gl_MaxDualSourceDrawBuffersEXT";
+/// Each may cost one more making of short tables, and whole ones cost as much as four of those.
+const MAX_MISSED_FUNCTIONS: usize = 3;
+
+/// Which functions the tables of this process have.
+#[derive(Default)]
+pub struct Shortlist {
+    pub omitted: FxHashSet<String>,
+    /// Unusual ones that earlier tables lacked and a stage named.
+    missed: Vec<String>,
+}
 
 /// A stage's text, in which every name that the compiler will meet is spelt out.
 pub struct Names(String);
+
+impl Shortlist {
+    /// `None` stands for a stage that may name anything.
+    pub fn suits(&self, names: Option<&Names>) -> bool {
+        self.omitted.is_empty() || names.is_some_and(|names| !names.words().any(|word| self.omitted.contains(word)))
+    }
+
+    /// The list for new tables that suit the stage too. `None` if they had better be whole.
+    pub fn extended(mut self, names: Option<&Names>) -> Option<Shortlist> {
+        self.missed.extend(names?.words().filter_map(|word| self.omitted.take(word)));
+        self.omitted.clear();
+        (self.missed.len() <= MAX_MISSED_FUNCTIONS).then_some(self)
+    }
+}
 
 impl Names {
     /// `None` if the preprocessor may put names together. Also for desktop GLSL, where glslang looks up limits by itself.
@@ -33,7 +57,7 @@ impl Names {
     }
 
     /// Those in comments too, so that nothing rests on where glslang takes a comment to end.
-    pub fn words(&self) -> impl Iterator<Item = &str> {
+    fn words(&self) -> impl Iterator<Item = &str> {
         self.0.split(is_separator).filter(|word| !word.is_empty())
     }
 
@@ -43,21 +67,20 @@ impl Names {
         prelude.split_inclusive('\n').filter(|line| names_one || !line.starts_with("#define GL_")).collect()
     }
 
-    /// The declarations, less the limits if the stage names none. With `omitted`, also less the unusual functions that it
-    /// does not name, which are added there.
-    pub fn declarations(&self, prelude: &str, mut omitted: Option<&mut FxHashSet<String>>) -> String {
+    /// The declarations, less the limits if the stage names none. With a `shortlist`, also less the unusual functions that
+    /// nothing has named, which are noted there.
+    pub fn declarations(&self, prelude: &str, shortlist: Option<&mut Shortlist>) -> String {
         let names_a_limit = LIMIT_PREFIXES.iter().any(|prefix| self.0.contains(prefix));
-        let wanted = LazyCell::new(|| self.words().chain(USUAL_FUNCTIONS.split(' ')).collect::<FxHashSet<_>>());
-        let is_kept = |statement: &&str| match (function_in(statement), &mut omitted) {
-            (Some(name), Some(omitted)) if !wanted.contains(name) => {
-                if !omitted.contains(name) {
-                    omitted.insert(name.to_owned());
-                }
-                false
-            }
-            _ => names_a_limit || !is_spare_limit(statement),
+        let statements = prelude.split_inclusive(';').filter(|statement| names_a_limit || !is_spare_limit(statement));
+        let Some(Shortlist { omitted, missed }) = shortlist else { return statements.collect() };
+        let wanted = self.words().chain(USUAL_FUNCTIONS.split(' ')).chain(missed.iter().map(String::as_str));
+        let wanted = LazyCell::new(|| wanted.collect::<FxHashSet<_>>());
+        let is_kept = |statement: &&str| {
+            let unwanted = function_in(statement).filter(|name| !wanted.contains(name));
+            omitted.extend(unwanted.map(str::to_owned));
+            unwanted.is_none()
         };
-        prelude.split_inclusive(';').filter(is_kept).collect()
+        statements.filter(is_kept).collect()
     }
 }
 

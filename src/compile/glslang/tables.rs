@@ -1,73 +1,64 @@
-//! glslang's tables of what is built in: has them made from a short prelude, and made again whole when a stage needs that.
+//! glslang's tables of what is built in: has them made from a short prelude, and made again when a stage needs more.
 //!
 //! glslang has no interface for this. On Linux `build.rs` has the linker send one of its calls here, which rests on the
 //! exact version in `Cargo.toml`. Elsewhere that call never comes, and every prelude is whole.
 #![allow(unsafe_code)]
 
 use std::cell::RefCell;
-use std::sync::{LazyLock, RwLock};
+use std::sync::{LazyLock, RwLock, RwLockWriteGuard};
 
 use glslang_sys as sys;
-use rustc_hash::FxHashSet;
 
 use super::Prelude;
-use super::prelude::Names;
+use super::prelude::{Names, Shortlist};
 
-/// Compiles with a whole prelude share this lock. One that may change the tables has it alone.
-static TABLES: LazyLock<RwLock<Tables>> = LazyLock::new(|| {
+/// `None` once the tables are to be whole. Compiles with a whole prelude share this lock, and the others have it alone.
+static SHORTLIST: LazyLock<RwLock<Option<Shortlist>>> = LazyLock::new(|| {
     // SAFETY: it has no conditions, and cannot fail.
     unsafe { sys::glslang_initialize_process() };
-    RwLock::new(Tables { omitted: Some(FxHashSet::default()) })
+    RwLock::new(Some(Shortlist::default()))
 });
 
 thread_local! {
     static SHORTENING: RefCell<Option<Shortening>> = const { RefCell::new(None) };
 }
 
-struct Tables {
-    /// The functions that they lack. `None` once a stage has needed one of those: from then on they are made whole.
-    omitted: Option<FxHashSet<String>>,
-}
-
 /// The compile that this thread is in.
 struct Shortening {
     names: Names,
-    omitted: Option<FxHashSet<String>>,
+    shortlist: Option<Shortlist>,
     /// glslang reads them until the compile ends.
     texts: Vec<String>,
 }
 
 /// Runs a compile of `glsl`, with glslang started and its tables holding all that `glsl` names.
 pub fn with_tables<T>(glsl: &str, prelude: Prelude, compile: impl FnOnce() -> T) -> T {
-    let names = Names::of(glsl).filter(|_| prelude == Prelude::Short);
+    let names = (prelude != Prelude::Whole).then(|| Names::of(glsl)).flatten();
     if names.is_none() {
-        let tables = TABLES.read().expect("no compile panics");
-        if tables.suit(None) {
+        let shortlist = SHORTLIST.read().expect("no compile panics");
+        if shortlist.as_ref().is_none_or(|shortlist| shortlist.suits(None)) {
             return compile();
         }
     }
-    let mut tables = TABLES.write().expect("no compile panics");
-    if !tables.suit(names.as_ref()) {
-        tables.omitted = None;
-        // SAFETY: every compile holds the lock for as long as it has any of glslang's objects.
-        unsafe {
-            sys::glslang_finalize_process();
-            sys::glslang_initialize_process();
-        }
+    let mut shortlist = SHORTLIST.write().expect("no compile panics");
+    if let Some(outgrown) = shortlist.take_if(|shortlist| !shortlist.suits(names.as_ref())) {
+        replace_tables(&mut shortlist, outgrown.extended(names.as_ref()));
     }
-    SHORTENING.set(names.map(|names| Shortening { names, omitted: tables.omitted.take(), texts: Vec::new() }));
+    let Some(names) = names else { return compile() };
+    let lent = shortlist.take_if(|_| prelude == Prelude::Short);
+    SHORTENING.set(Some(Shortening { names, shortlist: lent, texts: Vec::new() }));
     let result = compile();
-    if let Some(done) = SHORTENING.take() {
-        tables.omitted = done.omitted;
-    }
+    *shortlist = SHORTENING.take().and_then(|done| done.shortlist).or(shortlist.take());
     result
 }
 
-impl Tables {
-    /// `None` stands for a stage that may name anything.
-    fn suit(&self, names: Option<&Names>) -> bool {
-        let Some(omitted) = self.omitted.as_ref().filter(|omitted| !omitted.is_empty()) else { return true };
-        names.is_some_and(|names| !names.words().any(|word| omitted.contains(word)))
+/// Has the next compile make new tables.
+fn replace_tables(shortlist: &mut RwLockWriteGuard<Option<Shortlist>>, new: Option<Shortlist>) {
+    **shortlist = new;
+    // SAFETY: every compile holds the lock for as long as it has any of glslang's objects.
+    unsafe {
+        sys::glslang_finalize_process();
+        sys::glslang_initialize_process();
     }
 }
 
@@ -93,9 +84,9 @@ unsafe extern "C" fn on_input(context: *mut (), scanner: *mut Scanner, flag: boo
     unsafe {
         let Scanner { count, texts, lengths, .. } = scanner.read();
         SHORTENING.with_borrow_mut(|shortening| {
-            let Some(Shortening { names, omitted, texts: kept }) = shortening else { return };
+            let Some(Shortening { names, shortlist, texts: kept }) = shortening else { return };
             let whole = str::from_utf8(std::slice::from_raw_parts(*texts, *lengths)).expect("a prelude is ASCII");
-            let short = if count == 1 { names.declarations(whole, omitted.as_mut()) } else { names.macros(whole) };
+            let short = if count == 1 { names.declarations(whole, shortlist.as_mut()) } else { names.macros(whole) };
             // The scanner miscounts in an empty first text.
             let short = kept.push_mut(short + "\n");
             (*texts, *lengths) = (short.as_ptr(), short.len());
@@ -103,3 +94,6 @@ unsafe extern "C" fn on_input(context: *mut (), scanner: *mut Scanner, flag: boo
         set_input(context, scanner, flag);
     }
 }
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests;

@@ -65,7 +65,7 @@ impl Handler {
         let had_process = self.process.is_some();
         let (input, budget) = ("#version 310 es\nvoid main() {}\n".into(), Budget { seconds: 60, memory_mb: u32::MAX });
         let job = Job { input, ops: vec![Op::Compile(StageKind::Vertex)], budget, outlook: None };
-        let warmed = self.take_process().and_then(|mut process| process.run(&[job], Duration::ZERO).map(|_| process));
+        let warmed = self.take_process().and_then(|mut process| process.run(&[job], self.shared.pace).map(|_| process));
         self.process = warmed.ok();
         // A worker that cannot even warm up must not be started over and over. One that was there may have been killed.
         self.shared.lock().keeps_warm &= self.process.is_some() || had_process;
@@ -116,7 +116,7 @@ impl Handler {
         if self.shared.lock().begin_run(jobs, process.killer()) {
             self.shared.work_started.notify_one();
         }
-        let answer = process.run(&sent, self.shared.pace.batch_time);
+        let answer = process.run(&sent, self.shared.pace);
         let mut unfinished = self.shared.lock().end_run();
         let Ok(answer) = answer else {
             return Attempt {
