@@ -45,16 +45,13 @@ pub fn write(root: &Path, out: &Path, path: &str, plan: &Plan, before: &Record) 
     if before.details.is_none() {
         remove_temporaries(out, path, before);
     }
-    let name_of = |output: Output| output.path(file_name(path));
-    // With neither the first file nor the last, looking for each of the others is not worth its time.
-    let is_new =
-        [plan.files.first(), plan.files.last()].iter().flatten().all(|it| folder.stamp(&name_of(it.0)).is_none());
     let mut steps = Vec::new();
     for (index, (output, blob)) in plan.files.iter().enumerate() {
-        let name = name_of(*output);
+        let name = output.path(file_name(path));
         let target = place.join(&name);
         let known = || before.details.iter().flat_map(|details| &details.files).find(|file| file.output == *output);
-        let step = match (!is_new).then(|| target.symlink_metadata().ok()).flatten() {
+        // In a first bake nothing is there, and the open folder says that soonest.
+        let step = match folder.stamp(&name).and_then(|_| target.symlink_metadata().ok()) {
             Some(metadata) if holds(&target, &metadata, blob, known()) => Step::Keep(metadata),
             Some(metadata) if metadata.is_dir() => bail!("cannot write {}: a folder is in its place", target.display()),
             existing => {

@@ -17,7 +17,7 @@ pub enum Staged {
 pub struct Temporary(Option<PathBuf>);
 
 impl Staged {
-    /// `new_in` is the open folder of a `target` that is not expected to exist.
+    /// `new_in` is the open folder of a `target` that does not exist.
     pub fn beside(
         target: &Path,
         new_in: Option<&Folder>,
@@ -42,7 +42,7 @@ impl Staged {
         let mut named = match self {
             Staged::Named(named) => named,
             Staged::Unnamed(file) => match folder.name_file(&file, name) {
-                // It is left from an earlier bake, or the engine's baker got there first.
+                // The engine's baker got there first.
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
                     folder.name_file(&file, &temporary_name(target)).map(|()| Temporary(Some(temporary(target))))?
                 }

@@ -39,14 +39,15 @@ fn any_damage_to_any_file_is_a_miss_and_heals() {
         }
         for is_healed in [false, true] {
             project.remove("Baking");
-            let run = project.ok(&["bake"]);
+            let run = project.ok(&["bake", "--trace", "../trace.json"]);
             assert!(project.outputs() == clean, "{victim}");
             assert_eq!(
                 run.stderr.lines().filter(|line| !line.ends_with("effects done")).count(),
                 1,
                 "{victim}: {run:?}"
             );
-            let is_hit = run.stderr.contains("(0 stages compiled");
+            // The closing line would not tell of a flavor that was made again.
+            let is_hit = !project.text("../trace.json").contains("\"worker\"");
             assert!(is_hit || !is_healed, "{victim}: {run:?}");
             misses += usize::from(!is_hit);
         }
