@@ -178,14 +178,17 @@ pub fn compare(work: &str, baseline: Duration, ours: Duration, target: Option<f6
     println!("{work:<62} {:>10} {:>10} {ratio:>7.2}x  {}", millis(baseline), millis(ours), verdict.unwrap_or_default());
 }
 
-/// The medians of the two, which take turns so that a drift of the machine hits both.
-pub fn alternate(
-    runs: usize,
-    mut baseline: impl FnMut() -> Duration,
-    mut ours: impl FnMut() -> Duration,
-) -> (Duration, Duration) {
-    let (baseline, ours): (Vec<_>, Vec<_>) = (0..runs).map(|_| (baseline(), ours())).unzip();
-    (Samples::from_iter(baseline).median(), Samples::from_iter(ours).median())
+/// The median of each of `parties`, which take turns so that a drift of the machine hits all. `time` gets the party's number
+/// and the run's.
+fn take_turns(parties: usize, runs: usize, time: impl Fn(usize, usize) -> Duration) -> Vec<Duration> {
+    let turns: Vec<Vec<_>> = (0..runs).map(|run| (0..parties).map(|party| time(party, run)).collect()).collect();
+    (0..parties).map(|party| turns.iter().map(|turn| turn[party]).collect::<Samples>().median()).collect()
+}
+
+/// The medians of the two.
+pub fn alternate(runs: usize, baseline: impl Fn() -> Duration, ours: impl Fn() -> Duration) -> (Duration, Duration) {
+    let medians = take_turns(2, runs, |party, _| if party == 0 { baseline() } else { ours() });
+    (medians[0], medians[1])
 }
 
 /// Prints how the median of `ours` compares with that of each rival. All take turns, and are told the run's number.
@@ -196,12 +199,10 @@ pub fn race(
     theirs: impl Fn(&Rival, usize) -> Duration,
     ours: impl Fn(usize) -> Duration,
 ) {
-    let turn = |run| (rivals.iter().map(|rival| theirs(rival, run)).collect::<Vec<_>>(), ours(run));
-    let (their_times, our_times): (Vec<_>, Vec<_>) = (0..runs).map(turn).unzip();
-    let ours = Samples::from_iter(our_times).median();
-    for (number, rival) in rivals.iter().enumerate() {
-        let theirs = their_times.iter().map(|turn| turn[number]).collect::<Samples>().median();
-        compare(&format!("{work} ({})", rival.name()), theirs, ours, Some(target));
+    let time = |party: usize, run| rivals.get(party).map_or_else(|| ours(run), |rival| theirs(rival, run));
+    let medians = take_turns(rivals.len() + 1, runs, time);
+    for (rival, theirs) in rivals.iter().zip(&medians) {
+        compare(&format!("{work} ({})", rival.name()), *theirs, medians[rivals.len()], Some(target));
     }
 }
 
