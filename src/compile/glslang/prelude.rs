@@ -49,11 +49,17 @@ impl Shortlist {
 }
 
 impl Names {
-    /// `None` if the preprocessor may put names together. Also for desktop GLSL, where glslang looks up limits by itself.
+    /// `None` for a stage that needs the whole prelude.
     pub fn of(glsl: &str) -> Option<Names> {
+        // In desktop GLSL, glslang looks up limits by itself.
         let is_es = glsl.starts_with("#version 310 es\n") || glsl.starts_with("#version 320 es\n");
         let joined = glsl.replace("\\\n", "");
-        (is_es && !joined.contains('\\') && !joined.contains("##")).then_some(Names(joined))
+        // A space or a comment may stand between the two signs of `##`.
+        let starts_with_word = |text: &str| !text.trim_start().chars().next().is_none_or(is_separator);
+        let may_join_names = joined.contains('\\') || !joined.split('#').skip(1).all(starts_with_word);
+        let names = Names(joined);
+        // glslang spreads `precise` in an order that follows from the number of declarations, and in some orders without end.
+        (is_es && !may_join_names && !names.words().any(|word| word == "precise")).then_some(names)
     }
 
     /// Those in comments too, so that nothing rests on where glslang takes a comment to end.

@@ -32,6 +32,7 @@ const USES_OF_LIMITS_AND_MACROS: [&str; 8] = [
 ];
 const PASTED_NAMES: &str =
     "#define J(a, b) a##b\nvoid main() { o = vec4(J(G, L_ES), J(gl_M, axSamples), J(bit, Count)(1), 0); }";
+const PRECISE: &str = "void main() { precise vec4 p = v * v + v; o = p; }";
 
 fn stages(body: &str) -> Vec<Stage> {
     let glsl = |version| {
@@ -93,9 +94,13 @@ fn a_shortened_prelude_changes_no_result() {
         assert_eq!(omitted().is_empty(), are_whole, "{name}");
     }
 
-    forget_tables();
-    compile(plain(), Prelude::Short);
-    compile(stages(PASTED_NAMES), Prelude::Short);
+    let pasted = ["##", "# #", "#/**/#", "#\\\n#"].map(|paste| PASTED_NAMES.replace("##", paste));
+    for body in pasted.iter().map(String::as_str).chain([PRECISE]) {
+        forget_tables();
+        compile(plain(), Prelude::Short);
+        compile(stages(body), Prelude::Short);
+        assert_eq!(omitted(), [""; 0], "{body}");
+    }
 
     forget_tables();
     compile(USES_OF_LIMITS_AND_MACROS.into_iter().flat_map(stages).collect(), Prelude::AllFunctions);
