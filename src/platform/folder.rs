@@ -13,6 +13,7 @@ mod linux {
     use std::path::Path;
 
     use rustix::fs::{AtFlags, CWD, Mode, OFlags, linkat, openat, statat};
+    use rustix::process::{Resource, getrlimit};
 
     use crate::stamp::Stamp;
 
@@ -38,6 +39,11 @@ mod linux {
         pub fn unnamed_file(&self) -> Option<File> {
             let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
             openat(&self.0, c".", flags, Mode::from(0o666)).ok().map(File::from)
+        }
+
+        /// What the process may have open.
+        pub fn max_unnamed_files() -> usize {
+            getrlimit(Resource::Nofile).current.map_or(usize::MAX, |limit| limit as usize)
         }
 
         /// Fails if the name is taken.
@@ -71,6 +77,10 @@ mod portable {
 
         pub fn unnamed_file(&self) -> Option<File> {
             None
+        }
+
+        pub fn max_unnamed_files() -> usize {
+            0
         }
 
         pub fn name_file(&self, _file: &File, _name: &str) -> io::Result<()> {

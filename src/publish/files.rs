@@ -6,6 +6,7 @@
 use std::fs::{self, File, Metadata};
 use std::io::{self, Write};
 use std::path::Path;
+use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, bail};
@@ -22,8 +23,9 @@ use crate::stamp::{self, Stamp};
 /// The coarsest clock of any file system, FAT's.
 const CLOCK_STEP: Duration = Duration::from_secs(2);
 
-/// An unnamed file stays open until it is named, and many effects are written at once.
-const MAX_OPEN_FILES: usize = 32;
+/// For one effect. An unnamed file stays open until it is named, so the threads that write share a quarter of the limit.
+static MAX_OPEN_FILES: LazyLock<usize> =
+    LazyLock::new(|| Folder::max_unnamed_files() / 4 / rayon::current_num_threads());
 
 enum Step {
     Keep(Metadata),
@@ -45,6 +47,7 @@ pub fn write(root: &Path, out: &Path, path: &str, plan: &Plan, before: &Record) 
     if before.details.is_none() {
         remove_temporaries(out, path, before);
     }
+    let is_source_old = plan.source_modified.elapsed().is_ok_and(|age| age > CLOCK_STEP);
     let mut steps = Vec::new();
     for (index, (output, blob)) in plan.files.iter().enumerate() {
         let name = output.path(file_name(path));
@@ -57,10 +60,10 @@ pub fn write(root: &Path, out: &Path, path: &str, plan: &Plan, before: &Record) 
             existing => {
                 let fill = |file: &mut File| {
                     file.write_all(blob.bytes())?;
-                    // The copy must never be seen with another time. The others seldom need one set.
-                    if *output == Output::SourceCopy { date(file, *output, plan) } else { Ok(()) }
+                    // No file may be seen with a wrong time. For an old source, the present is right for all but the copy.
+                    if is_source_old && *output != Output::SourceCopy { Ok(()) } else { date(file, *output, plan) }
                 };
-                let new_in = (existing.is_none() && index < MAX_OPEN_FILES).then_some(&folder);
+                let new_in = (existing.is_none() && index < *MAX_OPEN_FILES).then_some(&folder);
                 let staged = Staged::beside(&target, new_in, fill);
                 Step::Replace(staged.with_context(|| format!("cannot write {}", target.display()))?)
             }

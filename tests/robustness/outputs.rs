@@ -1,12 +1,16 @@
 //! Repairs in the output folder, and the bounds of what fofxd writes and deletes.
 
 use std::collections::BTreeMap;
+use std::process::Command;
+use std::time::{Duration, SystemTime};
 
 use fofx_proto::client_message;
 use fofx_proto::server_message::Kind;
+use notify::event::ModifyKind;
+use notify::{EventKind, RecursiveMode, Watcher};
 
 use crate::harness::{Wire, examples, numbered, zip_of};
-use crate::support::{Project, effect, files_under};
+use crate::support::{FOFXD, Project, Run, effect, files_under};
 
 /// Every file in and around the project that is not fofxd's to touch.
 fn others(project: &Project) -> BTreeMap<String, Vec<u8>> {
@@ -213,4 +217,43 @@ fn the_outputs_of_a_hidden_name_in_an_archive_are_repaired() {
     project.remove("Baking/Core/.a.fofx-1-info");
     project.ok(&["bake"]);
     project.assert_outputs_are_clean();
+}
+
+#[test]
+fn an_output_has_its_final_date_when_it_gets_its_name() {
+    let project = numbered(1);
+    project.ok(&["bake"]);
+    let (sender, events) = std::sync::mpsc::channel();
+    let mut watcher = notify::recommended_watcher(sender).unwrap();
+    watcher.watch(&project.path("Baking"), RecursiveMode::NonRecursive).unwrap();
+    let future = SystemTime::now() + Duration::from_secs(3600);
+    for name in ["E0.fofx", "New.fofx"] {
+        project.write(name, effect(7));
+        std::fs::File::open(project.path(name)).unwrap().set_modified(future).unwrap();
+    }
+    project.ok(&["bake"]);
+    project.write("Baking/End", "");
+
+    let events = events.iter().map(Result::unwrap).take_while(|event| !event.paths[0].ends_with("End"));
+    let is_change = |kind: &EventKind| matches!(kind, EventKind::Modify(ModifyKind::Data(_) | ModifyKind::Metadata(_)));
+    let (changes, others): (Vec<_>, Vec<_>) = events.partition(|event| is_change(&event.kind));
+    for name in ["E0.fofx-1-frag-spv", "New.fofx-1-frag-spv", "New.fofx"] {
+        let file = project.path("Baking").join(name);
+        assert!(file.metadata().unwrap().modified().unwrap() >= future, "{name}");
+        assert!(others.iter().any(|event| event.paths.contains(&file)), "{name} was not seen to appear");
+        assert!(!changes.iter().any(|event| event.paths.contains(&file)), "{name} changed after it was named");
+    }
+}
+
+#[test]
+fn writing_on_many_threads_stays_within_the_limit_on_open_files() {
+    let six_passes = |number| effect(number).replace("[Effect]\n", "[Effect]\nPasses = 6\n");
+    let project = Project::with((0..100).map(|number| (format!("E{number}.fofx"), six_passes(number % 2))));
+    project.ok(&["bake"]);
+    let expected = project.outputs();
+    project.remove("Baking");
+    let mut bake = Command::new("sh");
+    bake.args(["-c", "ulimit -n 128 && exec \"$0\" bake", FOFXD]).current_dir(&project.root);
+    Run::of(bake.env("RAYON_NUM_THREADS", "16")).expect(0);
+    assert!(project.outputs() == expected);
 }

@@ -10,7 +10,7 @@ use crate::workers::task::{Job, Op};
 const COMPILES_PER_COMPILER: usize = 48;
 /// A longer stage counts as several compiles.
 const ORDINARY_STAGE_BYTES: usize = 2 << 10;
-/// Each round trip to a worker wakes three threads, so the small jobs of a backlog travel together.
+/// Each round trip to a worker wakes three threads, so jobs of a backlog that are no larger than this travel together.
 const MAX_BATCHED_INPUT: usize = 16 << 10;
 
 pub type JobId = u64;
