@@ -39,5 +39,5 @@ pub fn key(inputs: &impl serde::Serialize) -> blake3::Hash {
 
 pub fn encode(value: &impl serde::Serialize) -> Vec<u8> {
     // Most values fit in this, and so are not moved as they grow.
-    postcard::to_io(value, Vec::with_capacity(256)).expect("our types are all serialisable")
+    postcard::serialize_with_flavor(value, Vec::with_capacity(256)).expect("our types are all serialisable")
 }

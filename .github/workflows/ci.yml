@@ -17,13 +17,15 @@ jobs:
     runs-on: ubuntu-latest
     # The scripts install Debian packages. An init process reaps the daemons that the tests stop.
     container:
-      image: rust:1.95-bookworm
+      image: rust:1.100-bookworm
       options: --init --shm-size 1g
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
       - run: rustup component add clippy rustfmt
-      - run: rustup target add x86_64-pc-windows-msvc
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 26
       - uses: mamba-org/setup-micromamba@v2
         with:
           micromamba-binary-path: /usr/local/bin/micromamba
@@ -44,7 +46,7 @@ jobs:
     steps:
       - run: git config --global core.autocrlf false
       - uses: actions/checkout@v4
-      - run: rustup toolchain install 1.95 --profile minimal --component clippy
-      - run: rustup default 1.95
+      - run: rustup toolchain install 1.100 --profile minimal --component clippy
+      - run: rustup default 1.100
       - run: cargo clippy --release --locked --workspace --all-targets -- -D warnings
       - run: cargo test --release --locked --workspace --no-fail-fast --lib --test robustness
