@@ -56,7 +56,7 @@ pub fn listed(lists: &str, name: &str) -> Option<Span> {
         if function.eq_ignore_ascii_case("SetOptionValues")
             || (found.is_none() && function.eq_ignore_ascii_case("SetOption"))
         {
-            let pair = arguments.chunks_exact(2).rfind(|pair| unquoted(pair[0]) == name);
+            let pair = arguments.as_chunks().0.iter().rfind(|[key, _]| unquoted(key) == name);
             found = pair.map(|pair| unquoted(pair[1])).or(found);
         }
     }

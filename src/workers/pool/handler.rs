@@ -125,7 +125,7 @@ impl Handler {
                 ..Attempt::default()
             };
         };
-        self.process = Some(process).filter(|_| !answer.is_last);
+        self.process = (!answer.is_last).then_some(process);
         let mut finished = Vec::new();
         for (job, made) in ids.into_iter().zip(answer.yields) {
             if unfinished.extract_if(.., |queued| queued.id == job).next().is_some() {
